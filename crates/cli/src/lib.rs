@@ -1,0 +1,1 @@
+//! Finds cars, people and bicycles in thermal pictures, and trains the detector.

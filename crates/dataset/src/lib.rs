@@ -1,0 +1,1 @@
+//! Label formats, augmentation and average precision for thermoscope.

@@ -1,0 +1,1 @@
+//! Channels-last convolutions and RoI pooling for burn.

@@ -1,0 +1,1 @@
+//! The thermoscope detector: networks, losses and the weights file.

@@ -1,0 +1,1 @@
+//! Boxes, thermal picture decoding and tone mapping for thermoscope.

@@ -1,0 +1,1 @@
+//! Whole-product and browser tests of thermoscope.

@@ -1,0 +1,1 @@
+//! The thermoscope page and its workers.
