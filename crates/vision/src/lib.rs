@@ -1,1 +1,33 @@
-//! Boxes, thermal picture decoding and tone mapping for thermoscope.
+//! Boxes and pictures: everything between a file's bytes and a network's input, and between
+//! detections and a drawing of them. Nothing here touches the file system.
+//!
+//! ```
+//! use thermoscope_vision::{Frame, ToneMap};
+//!
+//! let frame = Frame::from_u16(2, 2, vec![6000, 6100, 7000, 8300]);
+//! let curve = ToneMap::default().fit(&frame);
+//! let plane = frame.view(&curve, frame.bounds(), 64, 64);
+//! assert!(plane.pixels.iter().all(|value| (0.0..=1.0).contains(value)));
+//! ```
+
+mod decode;
+mod detection;
+mod draw;
+mod frame;
+mod input;
+mod plane;
+mod rect;
+mod resample;
+mod tone;
+
+pub use decode::{
+    DecodeError, DecodeOptions, MAX_FILE_BYTES, MAX_PIXELS, decode, decode_with, preview,
+};
+pub use detection::{Detection, nms, nms_per_class};
+pub use draw::{class_colour, draw, encode_png};
+pub use frame::{Frame, Temperature};
+pub use image::RgbaImage;
+pub use input::{Input, InputKind};
+pub use plane::Plane;
+pub use rect::Rect;
+pub use tone::{Curve, ToneMap};
