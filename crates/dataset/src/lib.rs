@@ -1,1 +1,31 @@
-//! Label formats, augmentation and average precision for thermoscope.
+//! Labelled pictures: reading and writing them, augmenting them, and scoring detections against
+//! them. Parsers take bytes; whatever touches files needs the feature `fs`.
+//!
+//! ```
+//! use thermoscope_dataset::{Classes, augment, seeded, synth};
+//!
+//! let (frame, labels) = synth::scene(7, 640, 512);
+//! let recipe = augment::Recipe::default();
+//! let (crop, _) = augment::crop(&frame, &labels, &Classes::street(), &recipe, &mut seeded(1, 0, 0));
+//! assert_eq!((crop.width, crop.height), (320, 256));
+//! ```
+
+pub mod augment;
+mod classes;
+#[cfg(feature = "fs")]
+mod folder;
+pub mod formats;
+pub mod ilda;
+mod labels;
+pub mod metrics;
+#[cfg(feature = "fs")]
+pub mod output;
+mod random;
+pub mod synth;
+mod table;
+
+pub use classes::{Classes, Role};
+#[cfg(feature = "fs")]
+pub use folder::{Counts, Dataset, Error, Layout, Problem, Sample, Severity, Split, Summary};
+pub use labels::{Labels, Object};
+pub use random::seeded;

@@ -1,0 +1,28 @@
+//! Datasets on disk, read in place.
+//!
+//! [`tree`] walks the folder once, [`detect`] chooses a reader, the reader gives a [`Listing`] in
+//! the dataset's own names, and [`Dataset`] matches those to classes.
+
+mod coco;
+mod dataset;
+mod detect;
+mod kaist;
+mod listing;
+mod pictures;
+mod problem;
+mod results;
+mod sample;
+mod split;
+mod summary;
+mod tree;
+mod voc;
+mod yolo;
+
+pub use dataset::Dataset;
+pub use listing::Layout;
+pub(crate) use listing::Listing;
+pub use problem::{Error, Problem, Severity};
+pub use sample::Sample;
+pub use split::Split;
+pub use summary::{Counts, Summary};
+pub(crate) use tree::stem;

@@ -1,0 +1,86 @@
+//! One labelled picture on disk.
+
+use std::path::{Path, PathBuf};
+
+use thermoscope_vision::{Frame, MAX_FILE_BYTES, decode};
+
+use super::{Error, listing::Entry, problem};
+use crate::{
+    Classes, Labels, Object, Role,
+    formats::{Kind, Units},
+};
+
+/// A picture that has not been decoded yet, and its labels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sample {
+    /// The picture's file.
+    pub image: PathBuf,
+    /// The same frame in 16 bits, in FLIR's datasets.
+    pub full_depth: Option<PathBuf>,
+    /// COCO's id for the picture.
+    pub(super) id: Option<String>,
+    units: Units,
+    /// In `units`.
+    labels: Labels,
+}
+
+impl Sample {
+    pub(crate) fn new(entry: &Entry, classes: &Classes) -> Self {
+        let mut labels = Labels::default();
+        for mark in &entry.annotation.marks {
+            match (classes.role(&mark.name), mark.kind) {
+                (Role::Drop, _) => {}
+                (Role::Ignore, _) => labels.add_region(mark.rect, None),
+                (Role::Class(class), Kind::Crowd) => labels.add_region(mark.rect, Some(class)),
+                (Role::Class(class), kind) => {
+                    labels.objects.push(Object {
+                        class,
+                        rect: mark.rect,
+                        difficult: kind == Kind::Difficult,
+                    });
+                }
+            }
+        }
+        Self {
+            image: entry.image.clone(),
+            full_depth: entry.full_depth.clone(),
+            id: entry.id.clone(),
+            units: entry.annotation.units,
+            labels,
+        }
+    }
+
+    /// Decodes the picture, and gives its labels in its pixels.
+    pub fn load(&self) -> Result<(Frame, Labels), Error> {
+        let frame = load_frame(&self.image)?;
+        let labels = self.labels(frame.width(), frame.height());
+        Ok((frame, labels))
+    }
+
+    /// The labels in the pixels of the picture, which has this size, and clipped to it.
+    pub fn labels(&self, width: usize, height: usize) -> Labels {
+        self.labels.map(|rect| {
+            self.units
+                .to_pixels(rect, width, height)
+                .clip(width as f32, height as f32)
+        })
+    }
+
+    /// The class of each object.
+    pub fn classes(&self) -> impl Iterator<Item = usize> {
+        self.labels.objects.iter().map(|object| object.class)
+    }
+
+    /// Whether any object is of this class.
+    pub fn holds(&self, class: usize) -> bool {
+        self.labels.holds(class)
+    }
+
+    pub(super) fn stated(&self) -> &Labels {
+        &self.labels
+    }
+}
+
+pub(crate) fn load_frame(file: &Path) -> Result<Frame, Error> {
+    decode(&problem::read(file, MAX_FILE_BYTES as usize)?).map_err(|error| Error::new(file, error))
+}
