@@ -1,2 +1,77 @@
-//! Builds, serves and tests thermoscope.
-fn main() {}
+//! `cargo xtask`: builds, serves and tests thermoscope, after installing the tools that are missing.
+
+mod checks;
+mod process;
+mod site;
+mod toolchain;
+mod workspace;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+use thermoscope_xtask::server::{self, Server};
+
+use toolchain::Toolchain;
+use workspace::Workspace;
+
+/// Builds, serves and tests thermoscope. Each task first installs the tools that it lacks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Builds the page and serves it to this machine
+    Serve {
+        #[command(flatten)]
+        site: SiteOptions,
+        /// The port to listen on [default: 8080, or any free one]
+        #[arg(long)]
+        port: Option<u16>,
+    },
+    /// Writes the site to dist/, ready for any static host
+    Site(SiteOptions),
+    /// Runs everything that CI checks
+    Test,
+}
+
+#[derive(Args)]
+struct SiteOptions {
+    /// A weights file from `train`, to use instead of the default one
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+}
+
+impl SiteOptions {
+    fn build(&self, workspace: &Workspace) -> Result<PathBuf> {
+        let weights = self
+            .weights
+            .as_deref()
+            .map(site::read_weights)
+            .transpose()?;
+        site::build(workspace, &Toolchain::set_up(workspace)?, weights)
+    }
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    let workspace = Workspace::locate()?;
+    match task {
+        Task::Serve { site, port } => serve(site.build(&workspace)?, port),
+        Task::Site(site) => {
+            println!("The site is in {}", site.build(&workspace)?.display());
+            Ok(())
+        }
+        Task::Test => checks::run_all(&workspace),
+    }
+}
+
+fn serve(folder: PathBuf, port: Option<u16>) -> Result<()> {
+    let file = move |path: &str| server::read(&folder, path);
+    let server = match port {
+        Some(port) => Server::start(port, file)?,
+        None => Server::start(8080, file.clone()).or_else(|_| Server::start(0, file))?,
+    };
+    println!("The page is at {}/ (Ctrl-C stops it)", server.origin());
+    loop {
+        std::thread::park();
+    }
+}
