@@ -1,0 +1,5 @@
+//! The page's module.
+
+fn main() {
+    thermoscope_web::page::start();
+}

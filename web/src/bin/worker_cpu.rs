@@ -1,0 +1,5 @@
+//! The CPU worker for browsers that have only plain SIMD.
+
+fn main() {
+    thermoscope_web::worker::start();
+}

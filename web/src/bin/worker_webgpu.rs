@@ -1,0 +1,5 @@
+//! The WebGPU worker.
+
+fn main() {
+    thermoscope_web::worker::start();
+}

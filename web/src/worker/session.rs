@@ -1,0 +1,116 @@
+//! A detector on this worker's device, and the work that it does.
+
+use burn::tensor::Device;
+use js_sys::{ArrayBuffer, Uint8Array};
+use thermoscope_model::{DetectOptions, Detector};
+use thermoscope_vision::{
+    Detection, Frame, MAX_FILE_BYTES, RgbaImage, class_colour, decode, preview,
+};
+use wasm_bindgen::Clamped;
+use web_sys::{File, ImageBitmap, ImageData};
+
+use super::scope;
+use crate::js::{describe, settle};
+use crate::protocol::{Object, Picture, Reply};
+
+pub(super) struct Session {
+    detector: Detector,
+    threshold: f32,
+}
+
+impl Session {
+    pub async fn open(weights: &ArrayBuffer, threshold: f32) -> Result<Self, String> {
+        let weights = Uint8Array::new(weights).to_vec();
+        let device = open_device(&weights).await?;
+        let detector =
+            Detector::from_bytes(&weights, &device).map_err(|error| error.to_string())?;
+        Ok(Self {
+            detector,
+            threshold,
+        })
+    }
+
+    /// The milliseconds that a made-up frame takes, at its own size.
+    pub async fn rehearse(&self, width: usize, height: usize) -> Result<f64, String> {
+        let pattern = (0..width * height).map(|index| ((index % width) ^ (index / width)) as u8);
+        let frame = Frame::from_u8(width, height, pattern.collect());
+        let start = now();
+        self.run(&frame, Some(width.max(height))).await?;
+        Ok(now() - start)
+    }
+
+    /// An error is the detector's fault; a bad file gives [`Reply::Refused`].
+    pub async fn detect(&self, file: &File) -> Result<Reply, String> {
+        let bytes = match read(file).await {
+            Ok(bytes) => bytes,
+            Err(reason) => return Ok(Reply::Refused(reason)),
+        };
+        let start = now();
+        let decoded = decode(&bytes).and_then(|frame| Ok((preview(&bytes, &frame)?, frame)));
+        let (image, frame) = match decoded {
+            Ok(decoded) => decoded,
+            Err(error) => return Ok(Reply::Refused(error.to_string())),
+        };
+        let detections = self.run(&frame, None).await?;
+        let objects = detections.iter().map(|found| Object {
+            class: self.detector.classes()[found.class].clone(),
+            colour: class_colour(found.class),
+            score: found.score,
+            rect: found.rect,
+            temperature: frame.temperature(&found.rect),
+        });
+        Ok(Reply::Detected(Picture {
+            objects: objects.collect(),
+            input: frame.input().to_string(),
+            bitmap: to_bitmap(&image).await?,
+            milliseconds: now() - start,
+        }))
+    }
+
+    async fn run(&self, frame: &Frame, size: Option<usize>) -> Result<Vec<Detection>, String> {
+        let options = DetectOptions {
+            threshold: self.threshold,
+            size,
+        };
+        let detections = self.detector.detect(frame, &options).await;
+        detections.map_err(|error| error.to_string())
+    }
+}
+
+#[cfg(not(feature = "webgpu"))]
+async fn open_device(_weights: &[u8]) -> Result<Device, String> {
+    Ok(Device::flex())
+}
+
+/// A shader that fails only leaves stale numbers behind, so the device must first give a known answer.
+#[cfg(feature = "webgpu")]
+async fn open_device(weights: &[u8]) -> Result<Device, String> {
+    let device = Device::wgpu_options().init_async().await;
+    let device = device.map_err(|error| error.to_string())?;
+    let checked = thermoscope_model::check_device(weights, &device).await;
+    checked.map_err(|error| error.to_string())?;
+    Ok(device)
+}
+
+async fn read(file: &File) -> Result<Vec<u8>, String> {
+    if file.size() > MAX_FILE_BYTES as f64 {
+        return Err(format!(
+            "the file is larger than {} MiB",
+            MAX_FILE_BYTES >> 20
+        ));
+    }
+    let buffer: ArrayBuffer = settle(file.array_buffer())
+        .await
+        .map_err(|_| "it cannot be read; it may be a folder, or may have been moved")?;
+    Ok(Uint8Array::new(&buffer).to_vec())
+}
+
+async fn to_bitmap(image: &RgbaImage) -> Result<ImageBitmap, String> {
+    let bitmap = ImageData::new_with_u8_clamped_array(Clamped(image.as_raw()), image.width())
+        .and_then(|pixels| scope().create_image_bitmap_with_image_data(&pixels));
+    settle(bitmap.map_err(describe)?).await
+}
+
+fn now() -> f64 {
+    scope().performance().expect("workers have a clock").now()
+}
