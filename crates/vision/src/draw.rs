@@ -24,6 +24,9 @@ const CLASS_COLOURS: [[u8; 3]; 6] = [
     [213, 94, 0],
 ];
 
+/// Why encoding cannot fail.
+pub(crate) const IN_MEMORY: &str = "a picture with pixels can be written to memory";
+
 /// The colour of a class's boxes, as red, green and blue. Black text is readable on each.
 pub fn class_colour(class: usize) -> [u8; 3] {
     CLASS_COLOURS[class % CLASS_COLOURS.len()]
@@ -71,7 +74,7 @@ where
     let mut file = Cursor::new(Vec::new());
     image
         .write_with_encoder(PngEncoder::new(&mut file))
-        .expect("a picture with pixels can be written to memory");
+        .expect(IN_MEMORY);
     file.into_inner()
 }
 
@@ -99,6 +102,14 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// For a strip that is long without being large.
+    pub(crate) fn unzoomed(image: &'a mut RgbaImage) -> Self {
+        Self {
+            zoom: 1,
+            ..Self::new(image)
+        }
+    }
+
     /// The first and last dots of a detection's box.
     fn corners(&self, found: &Detection) -> (Point, Point) {
         let rect = found
@@ -112,7 +123,7 @@ impl<'a> Canvas<'a> {
         )
     }
 
-    fn outline(&mut self, found: &Detection) {
+    pub(crate) fn outline(&mut self, found: &Detection) {
         let (first, last) = self.corners(found);
         let [red, green, blue] = class_colour(found.class);
         let style = PrimitiveStyle::with_stroke(Rgb888::new(red, green, blue), self.stroke);
@@ -122,7 +133,8 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes black text on a coloured tag, as near to `corner` as fits in the picture.
-    pub(crate) fn label(&mut self, text: &str, corner: Point, [red, green, blue]: [u8; 3]) {
+    /// Returns the tag's width.
+    pub(crate) fn label(&mut self, text: &str, corner: Point, [red, green, blue]: [u8; 3]) -> u32 {
         let style = MonoTextStyle::new(self.font, Rgb888::BLACK);
         let text = Text::with_baseline(text, Point::new(1, 0), style, Baseline::Top);
         let size = text.bounding_box().size + Size::new(2, 0);
@@ -130,6 +142,7 @@ impl<'a> Canvas<'a> {
         let corner = corner.component_min(furthest).component_max(Point::zero());
         let Ok(()) = self.fill_solid(&Rectangle::new(corner, size), Rgb888::new(red, green, blue));
         let Ok(_) = text.translate(corner).draw(self);
+        size.width
     }
 }
 

@@ -1,9 +1,12 @@
 //! A decoded picture, at the depth that its file had.
 
+use image::metadata::Orientation;
+use image::{DynamicImage, ImageBuffer, Luma, RgbaImage};
 use serde::{Deserialize, Serialize};
 
 use crate::resample::resample;
-use crate::{Curve, Input, Plane, Rect};
+use crate::tone::coldest;
+use crate::{Curve, Input, Plane, Radiometry, Rect};
 
 /// A frame's values, row by row. Floating-point ones are all finite.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +32,9 @@ pub struct Frame {
     height: usize,
     samples: Samples,
     pub(crate) input: Input,
+    pub(crate) radiometry: Option<Box<Radiometry>>,
+    /// Whether the file has a colour picture that lies on this frame pixel for pixel.
+    pub(crate) shown_in_file_colours: bool,
 }
 
 impl Frame {
@@ -45,13 +51,16 @@ impl Frame {
         Self::new(width, height, values.len(), Samples::U16(values))
     }
 
-    /// A frame of values in any unit. NaN and infinities take the lowest finite value.
+    /// A frame of values in any unit. NaN and infinities take the coldest value, leaving
+    /// aside dead pixels.
     /// Panics as [`Frame::from_u8`] does.
     pub fn from_f32(width: usize, height: usize, mut values: Vec<f32>) -> Self {
-        let finite = values.iter().copied().filter(|value| value.is_finite());
-        let coldest = finite.reduce(f32::min).unwrap_or(0.0);
-        for hole in values.iter_mut().filter(|value| !value.is_finite()) {
-            *hole = coldest;
+        if !values.iter().all(|value| value.is_finite()) {
+            let coldest = coldest(&values);
+            values
+                .iter_mut()
+                .filter(|value| !value.is_finite())
+                .for_each(|hole| *hole = coldest);
         }
         Self::new(width, height, values.len(), Samples::F32(values))
     }
@@ -66,6 +75,8 @@ impl Frame {
             height,
             samples,
             input: Input::default(),
+            radiometry: None,
+            shown_in_file_colours: false,
         }
     }
 
@@ -119,9 +130,16 @@ impl Frame {
         }
     }
 
-    /// The temperatures of the pixels that `rect` touches, if the frame is radiometric.
-    pub fn temperature(&self, _rect: &Rect) -> Option<Temperature> {
-        None
+    /// The raw sensor values and their calibration, if the frame is radiometric.
+    pub fn radiometry(&self) -> Option<&Radiometry> {
+        self.radiometry.as_deref()
+    }
+
+    /// The temperatures inside `rect`, if the frame is radiometric and the box covers some of it.
+    pub fn temperature(&self, rect: &Rect) -> Option<Temperature> {
+        let radiometry = self.radiometry()?;
+        let (own, raw) = (self.bounds(), radiometry.raw.bounds());
+        radiometry.temperature(&rect.scale(raw.x1 / own.x1, raw.y1 / own.y1))
     }
 
     /// Tone-maps `region` and then resizes it as [`Plane::resize`] does. Only the region's pixels
@@ -144,5 +162,71 @@ impl Frame {
     /// The whole frame at its own size, under `curve`.
     pub fn to_plane(&self, curve: &Curve) -> Plane {
         self.view(curve, self.bounds(), self.width, self.height)
+    }
+
+    /// The same values at a larger size, rounded to 16 bits.
+    pub(crate) fn enlarged(&self, width: usize, height: usize) -> Self {
+        let read = |first: usize, row: &mut [f32]| {
+            for (x, pixel) in (first % self.width..).zip(row) {
+                *pixel = self.value(x, first / self.width);
+            }
+        };
+        let plane = resample(
+            (self.width, self.height),
+            self.bounds(),
+            (width, height),
+            &read,
+        );
+        Self::from_u16(
+            width,
+            height,
+            plane
+                .pixels
+                .iter()
+                .map(|value| (value + 0.5) as u16)
+                .collect(),
+        )
+    }
+
+    /// The frame turned or mirrored as an EXIF orientation asks.
+    pub(crate) fn turned(self, orientation: Orientation) -> Self {
+        const FITS: &str = "a frame holds width × height values";
+        if orientation == Orientation::NoTransforms {
+            return self;
+        }
+        let (width, height) = (self.width as u32, self.height as u32);
+        let mut image: DynamicImage = match self.samples {
+            Samples::U8(values) => ImageBuffer::<Luma<u8>, _>::from_raw(width, height, values)
+                .expect(FITS)
+                .into(),
+            Samples::U16(values) => ImageBuffer::<Luma<u16>, _>::from_raw(width, height, values)
+                .expect(FITS)
+                .into(),
+            // `image` has no grey floating-point picture, so each value travels as four bytes.
+            Samples::F32(values) => {
+                RgbaImage::from_raw(width, height, bytemuck::cast_slice(&values).to_vec())
+                    .expect(FITS)
+                    .into()
+            }
+        };
+        image.apply_orientation(orientation);
+        let (width, height) = (image.width() as usize, image.height() as usize);
+        let samples = match image {
+            DynamicImage::ImageLuma8(grey) => Samples::U8(grey.into_raw()),
+            DynamicImage::ImageLuma16(grey) => Samples::U16(grey.into_raw()),
+            bytes => Samples::F32(
+                bytes
+                    .into_rgba8()
+                    .pixels()
+                    .map(|value| f32::from_ne_bytes(value.0))
+                    .collect(),
+            ),
+        };
+        Self {
+            width,
+            height,
+            samples,
+            ..self
+        }
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Palette;
+
 /// What a frame's values were taken from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,6 +26,9 @@ pub enum InputKind {
 pub struct Input {
     /// What the values were taken from.
     pub kind: InputKind,
+    /// The palette that was undone, where `kind` is [`InputKind::Palette`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub palette: Option<Palette>,
     /// Anything else that the user should know, as whole sentences.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -32,11 +37,15 @@ pub struct Input {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.kind {
-            InputKind::Grey => "Grey picture.",
-            InputKind::Palette => "False colour, turned back to grey.",
-            InputKind::Radiometric => "FLIR radiometric picture; its raw sensor data is used.",
-            InputKind::Photo => "This does not look thermal; its brightness is used.",
+            InputKind::Grey => "Grey picture",
+            InputKind::Palette => "False colour, turned back to grey",
+            InputKind::Radiometric => "FLIR radiometric picture; its raw sensor data is used",
+            InputKind::Photo => "This colour picture does not look thermal; its brightness is used",
         })?;
+        if let Some(palette) = self.palette {
+            write!(f, " ({palette} palette)")?;
+        }
+        f.write_str(".")?;
         self.notes.iter().try_for_each(|note| write!(f, " {note}"))
     }
 }

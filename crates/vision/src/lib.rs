@@ -10,24 +10,36 @@
 //! assert!(plane.pixels.iter().all(|value| (0.0..=1.0).contains(value)));
 //! ```
 
+mod colour;
 mod decode;
 mod detection;
 mod draw;
+mod flir;
 mod frame;
 mod input;
+mod palette;
 mod plane;
 mod rect;
 mod resample;
+mod resave;
+mod sheet;
+mod tiling;
 mod tone;
 
 pub use decode::{
-    DecodeError, DecodeOptions, MAX_FILE_BYTES, MAX_PIXELS, decode, decode_with, preview,
+    DecodeError, DecodeOptions, MAX_FILE_BYTES, MAX_PIXELS, ReadAs, UnknownReadAs, decode,
+    decode_with, preview,
 };
 pub use detection::{Detection, nms, nms_per_class};
 pub use draw::{class_colour, draw, encode_png};
+pub use flir::{Calibration, Radiometry};
 pub use frame::{Frame, Temperature};
-pub use image::RgbaImage;
+pub use image::{RgbImage, RgbaImage};
 pub use input::{Input, InputKind};
+pub use palette::Palette;
 pub use plane::Plane;
 pub use rect::Rect;
+pub use resave::Resave;
+pub use sheet::{Thumbnail, contact_sheet};
+pub use tiling::{merge_tiles, tiles};
 pub use tone::{Curve, ToneMap};

@@ -50,10 +50,7 @@ impl ToneMap {
     /// The curve for this frame. A frame that is flat but for a few pixels maps to mid-grey.
     pub fn fit(&self, frame: &Frame) -> Curve {
         let levels = levels(frame);
-        let (low, high) = (
-            levels[first_kept(levels.iter())].0,
-            levels[levels.len() - 1 - first_kept(levels.iter().rev())].0,
-        );
+        let (low, high) = window(&levels);
         let bins = bin_count(&levels, low, high);
         let gain = (bins - 1) as f32 / (high - low);
         if !gain.is_normal() {
@@ -104,6 +101,22 @@ impl Curve {
         let (from, to) = (self.knots[knot], self.knots[knot + 1]);
         from + (to - from) * (position - knot as f32)
     }
+}
+
+/// The lowest finite value that is not an outlier, or zero if there is none.
+pub(crate) fn coldest(values: &[f32]) -> f32 {
+    let levels = float_levels(values);
+    if levels.is_empty() {
+        0.0
+    } else {
+        window(&levels).0
+    }
+}
+
+/// The lowest and highest values, leaving aside outliers.
+fn window(levels: &[Level]) -> (f32, f32) {
+    let (low, high) = (first_kept(levels.iter()), first_kept(levels.iter().rev()));
+    (levels[low].0, levels[levels.len() - 1 - high].0)
 }
 
 /// The index of the first level after the outliers at one end.
@@ -165,20 +178,22 @@ fn levels(frame: &Frame) -> Vec<Level> {
                 .for_each(|&value| counts[usize::from(value)] += 1);
             occupied(counts)
         }
-        Samples::F32(values) => {
-            // A wandering offset keeps the sample from following the picture's columns.
-            let groups = values
-                .chunks(values.len().div_ceil(FLOAT_SAMPLE))
-                .enumerate();
-            let wander = |index: usize| ((index as u32).wrapping_mul(0x9E37_79B9) >> 12) as usize;
-            let mut sample: Vec<f32> = groups
-                .map(|(index, group)| group[wander(index) % group.len()])
-                .collect();
-            sample.sort_unstable_by(f32::total_cmp);
-            sample
-                .chunk_by(|a, b| a == b)
-                .map(|run| (run[0], run.len() as u32))
-                .collect()
-        }
+        Samples::F32(values) => float_levels(values),
     }
+}
+
+/// The finite values in an even sample, in rising order.
+fn float_levels(values: &[f32]) -> Vec<Level> {
+    // A wandering offset keeps the sample from following the picture's columns.
+    let groups = values
+        .chunks(values.len().div_ceil(FLOAT_SAMPLE))
+        .enumerate();
+    let wander = |index: usize| ((index as u32).wrapping_mul(0x9E37_79B9) >> 12) as usize;
+    let sample = groups.map(|(index, group)| group[wander(index) % group.len()]);
+    let mut sample: Vec<f32> = sample.filter(|value| value.is_finite()).collect();
+    sample.sort_unstable_by(f32::total_cmp);
+    sample
+        .chunk_by(|a, b| a == b)
+        .map(|run| (run[0], run.len() as u32))
+        .collect()
 }

@@ -1,55 +1,70 @@
 //! From a file's bytes to a [`Frame`].
 
-use std::io::Cursor;
+mod channels;
+mod error;
+mod jpeg;
+mod options;
+mod picture;
+mod radiometric;
+mod tiff;
 
-use image::{DynamicImage, ImageDecoder, ImageReader, RgbaImage};
+use image::{DynamicImage, RgbaImage};
 
-use crate::{Frame, ToneMap};
+pub use error::{DecodeError, MAX_FILE_BYTES, MAX_PIXELS};
+pub use options::{DecodeOptions, ReadAs, UnknownReadAs};
+use picture::{Picture, Pixels};
 
-/// The most pixels that a picture may have.
-pub const MAX_PIXELS: u64 = 100_000_000;
-/// The largest file that is decoded.
-pub const MAX_FILE_BYTES: u64 = 512 << 20;
+use crate::{Frame, ToneMap, flir};
 
-/// Why a file gave no picture, in one line. The caller adds the file's name.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-pub enum DecodeError {
-    /// The decoder could not make sense of the file.
-    #[error("not a readable picture: {0}")]
-    Damaged(String),
-}
-
-/// The user's overrides of what [`decode`] works out by itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct DecodeOptions {}
-
-/// Decodes a picture at full depth and turns it upright. The content decides the format.
+/// Decodes a picture at full depth and turns it upright. The content decides the format and how
+/// it is read; [`Frame::input`] tells what was decided.
 pub fn decode(bytes: &[u8]) -> Result<Frame, DecodeError> {
     decode_with(bytes, &DecodeOptions::default())
 }
 
 /// [`decode`], with the user's overrides.
-pub fn decode_with(bytes: &[u8], _options: &DecodeOptions) -> Result<Frame, DecodeError> {
-    let image = read(bytes).map_err(|error| DecodeError::Damaged(error.to_string()))?;
-    let (width, height) = (image.width() as usize, image.height() as usize);
-    Ok(match image {
-        DynamicImage::ImageLuma16(grey) => Frame::from_u16(width, height, grey.into_raw()),
-        other => Frame::from_u8(width, height, other.into_luma8().into_raw()),
-    })
+pub fn decode_with(bytes: &[u8], options: &DecodeOptions) -> Result<Frame, DecodeError> {
+    let Picture {
+        pixels,
+        orientation,
+        mut notes,
+        jpeg,
+    } = Picture::read(bytes)?;
+    let visible = match pixels {
+        Pixels::Image(image) => channels::to_frame(image, options.read_as),
+        Pixels::Values(frame) => frame,
+    };
+    let mut frame = visible.turned(orientation);
+
+    if let Some(jpeg) = jpeg.filter(|_| options.read_as == ReadAs::Auto) {
+        match flir::read(jpeg.app1()) {
+            Some(Ok(mut radiometry)) => {
+                radiometry.raw = radiometry.raw.turned(orientation);
+                frame = radiometric::to_frame(radiometry, &frame);
+            }
+            Some(Err(reason)) => notes.push(format!(
+                "FLIR's raw data cannot be read ({reason}), so the preview is used, with no temperatures."
+            )),
+            None => notes.extend(jpeg.other_radiometric_maker().map(|maker| {
+                format!("{maker}'s radiometric data is not read, so the preview is used, with no temperatures.")
+            })),
+        }
+    }
+    frame.input.notes.append(&mut notes);
+    Ok(frame)
 }
 
-/// What a person should see of the file that `frame` came from, in the frame's pixel grid.
-pub fn preview(_bytes: &[u8], frame: &Frame) -> Result<RgbaImage, DecodeError> {
+/// What a person should see of the file that `frame` was decoded from, in the frame's pixel grid:
+/// the file's own colours where it has them, else the tone-mapped frame.
+pub fn preview(bytes: &[u8], frame: &Frame) -> Result<RgbaImage, DecodeError> {
+    if frame.shown_in_file_colours {
+        let picture = Picture::read(bytes)?;
+        if let Pixels::Image(image) = picture.pixels {
+            // Detection ignores transparency, so nothing is hidden by it here either.
+            let mut opaque = DynamicImage::from(image.into_rgb8());
+            opaque.apply_orientation(picture.orientation);
+            return Ok(opaque.into_rgba8());
+        }
+    }
     Ok(frame.to_plane(&ToneMap::default().fit(frame)).to_rgba())
-}
-
-fn read(bytes: &[u8]) -> image::ImageResult<DynamicImage> {
-    let mut decoder = ImageReader::new(Cursor::new(bytes))
-        .with_guessed_format()?
-        .into_decoder()?;
-    let orientation = decoder.orientation()?;
-    let mut image = DynamicImage::from_decoder(decoder)?;
-    image.apply_orientation(orientation);
-    Ok(image)
 }
