@@ -1,1 +1,44 @@
-//! The thermoscope detector: networks, losses and the weights file.
+//! Finds cars, people and bicycles in thermal pictures, on the CPU or a GPU, natively or in a
+//! browser.
+//!
+//! ```
+//! use thermoscope_model::{BUILTIN_WEIGHTS, DetectOptions, Detector, Device};
+//! use thermoscope_vision::Frame;
+//!
+//! let detector = Detector::from_bytes(BUILTIN_WEIGHTS, &Device::flex())?;
+//! // `thermoscope_vision::decode` makes a frame from a file's bytes.
+//! let blank = Frame::from_u8(160, 120, vec![80; 160 * 120]);
+//! let found = detector.detect_blocking(&blank, &DetectOptions::default())?;
+//! assert!(found.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod check;
+mod deltas;
+mod detector;
+mod gates;
+mod input;
+mod layers;
+#[cfg(feature = "train")]
+mod loss;
+mod plan;
+mod pretrained;
+mod readback;
+mod street;
+mod weights;
+
+pub use burn::tensor::{Device, read_sync as block_on};
+pub use check::check_device;
+pub use detector::{DEFAULT_THRESHOLD, DetectOptions, Detector, LOWEST_SCORE, SIZES, Timings};
+pub use input::Preprocessing;
+pub use layers::Layers;
+#[cfg(feature = "train")]
+pub use loss::{Batch, Loss};
+pub use plan::{Plan, Role, TensorSpec};
+pub use readback::DetectError;
+pub use street::{Street, StreetSettings};
+pub use weights::{Architecture, Description, Weights, WeightsError};
+
+/// The weights file of the default `street` model.
+#[cfg(feature = "builtin")]
+pub static BUILTIN_WEIGHTS: &[u8] = include_bytes!("../weights/street.safetensors");

@@ -1,0 +1,214 @@
+//! `street`'s training targets and loss.
+
+use burn::tensor::{
+    Int, Tensor, TensorData,
+    activation::{log_sigmoid, sigmoid},
+};
+use rand::{Rng, RngExt};
+use thermoscope_dataset::Labels;
+use thermoscope_vision::Rect;
+
+use super::{
+    Street,
+    assign::assign,
+    cells::{Cells, Place, roi},
+};
+use crate::{
+    DetectError,
+    layers::Layers,
+    loss::{Batch, Loss, RoiTarget, constant, head_loss, padded},
+    readback::read,
+};
+
+/// Proposals per picture, besides the true boxes.
+const PROPOSALS: usize = 48;
+
+/// How far each edge of a true box is moved to make a proposal, in sides of the box.
+const JITTER: f32 = 0.08;
+
+/// The class loss is divided by the sum of its targets, but by no less than this.
+const LEAST_QUALITY: f32 = 8.0;
+
+const BOX_WEIGHT: f32 = 2.0;
+const STAGE_TWO_WEIGHT: f32 = 0.5;
+const STAGE_TWO_BOX_WEIGHT: f32 = 0.5;
+
+/// What stage one should have said about a batch.
+#[derive(Default)]
+struct Targets {
+    /// `[cells, classes]`: the IoU of a claimed cell's box, under its object's class.
+    quality: Vec<f32>,
+    /// `[cells]`: zero on ignore regions.
+    counted: Vec<f32>,
+    /// The claimed cells, counted through the batch.
+    claimed: Vec<i32>,
+    /// `[claimed, 4]`: the distances to the object's edges, in strides.
+    edges: Vec<f32>,
+    /// `[claimed]`.
+    box_weights: Vec<f32>,
+}
+
+impl Targets {
+    fn add(&mut self, cells: &Cells, labels: &Labels, classes: usize) {
+        let first = self.counted.len();
+        self.quality.resize((first + cells.count()) * classes, 0.0);
+        self.counted.extend((0..cells.count()).map(|cell| {
+            let ignores = |region: &Rect| region.contains(cells.place(cell).x, cells.place(cell).y);
+            f32::from(!labels.ignore.iter().any(ignores))
+        }));
+        for (cell, claim) in assign(cells, &labels.objects) {
+            let (object, Place { x, y, stride }) =
+                (&labels.objects[claim.object], cells.place(cell));
+            let Rect { x0, y0, x1, y1 } = object.rect;
+            self.quality[(first + cell) * classes + object.class] = claim.overlap;
+            self.counted[first + cell] = 1.0;
+            self.claimed.push((first + cell) as i32);
+            self.edges
+                .extend([x - x0, y - y0, x1 - x, y1 - y].map(|distance| distance / stride));
+            self.box_weights.push(claim.overlap + 0.1);
+        }
+    }
+
+    /// The quality focal loss of `[cells, classes]` logits.
+    fn class_loss(&self, logits: Tensor<2>) -> Tensor<1> {
+        let (device, [cells, classes]) = (logits.device(), logits.dims());
+        let quality = constant(self.quality.clone(), [cells, classes], &device);
+        let counted = constant(self.counted.clone(), [cells, 1], &device);
+        let entropy = softplus(logits.clone()) - logits.clone() * quality.clone();
+        let total = (entropy * (sigmoid(logits) - quality).square() * counted).sum();
+        total / self.quality.iter().sum::<f32>().max(LEAST_QUALITY)
+    }
+
+    /// The weighted mean GIoU loss of the claimed ones among `[cells, 4]` raw distances.
+    fn box_loss(mut self, distances: Tensor<2>) -> Tensor<1> {
+        let (device, count) = (distances.device(), padded(self.claimed.len()));
+        let total = self.box_weights.iter().sum::<f32>().max(f32::EPSILON);
+        self.claimed.resize(count, 0);
+        self.edges.resize(4 * count, 1.0);
+        self.box_weights.resize(count, 0.0);
+        let claimed = Tensor::<1, Int>::from_data(TensorData::new(self.claimed, [count]), &device);
+        let losses = giou_loss(
+            softplus(distances.select(0, claimed)),
+            constant(self.edges, [count, 4], &device),
+        );
+        (losses * constant(self.box_weights, [count, 1], &device)).sum() / total
+    }
+}
+
+fn softplus(values: Tensor<2>) -> Tensor<2> {
+    -log_sigmoid(-values)
+}
+
+/// `[boxes, 1]`, for boxes given as distances from one point to the left, top, right and bottom.
+fn giou_loss(predicted: Tensor<2>, truth: Tensor<2>) -> Tensor<2> {
+    let area = |edges: Tensor<2>| {
+        let sides = (edges.clone().narrow(1, 0, 2) + edges.narrow(1, 2, 2)).clamp_min(0.0);
+        sides.clone().narrow(1, 0, 1) * sides.narrow(1, 1, 1)
+    };
+    let shared = area(predicted.clone().min_pair(truth.clone()));
+    let hull = area(predicted.clone().max_pair(truth.clone()));
+    let union = area(predicted) + area(truth) - shared.clone();
+    -(shared / union.clone() + union / hull) + 2.0
+}
+
+fn jitter(rect: &Rect, rng: &mut impl Rng) -> Rect {
+    let mut moved = |edge: f32, side: f32| edge + side * rng.random_range(-JITTER..JITTER);
+    let (width, height) = (rect.width(), rect.height());
+    Rect::new(
+        moved(rect.x0, width),
+        moved(rect.y0, height),
+        moved(rect.x1, width),
+        moved(rect.y1, height),
+    )
+}
+
+impl Street {
+    /// The loss of one batch. With `ohem`, stage two learns from the hardest half of the
+    /// proposals; without, from a random half, a quarter of them on objects.
+    pub async fn loss(
+        &self,
+        layers: &Layers,
+        batch: Batch<'_>,
+        ohem: bool,
+        rng: &mut impl Rng,
+    ) -> Result<Loss, DetectError> {
+        let one = self.stage_one(layers, batch.input);
+        let values = read([one.outputs.clone()]).await?;
+        let (mut targets, mut rois, mut roi_targets) = (Targets::default(), Vec::new(), Vec::new());
+        for (picture, (cells, labels)) in one.cells(&values[0]).zip(batch.labels).enumerate() {
+            targets.add(&cells, labels, self.classes);
+            let proposed = cells
+                .proposals(PROPOSALS, 0.0)
+                .into_iter()
+                .map(|proposal| proposal.rect);
+            for rect in proposed.chain(
+                labels
+                    .objects
+                    .iter()
+                    .map(|object| jitter(&object.rect, rng)),
+            ) {
+                rois.push(roi(picture, &rect));
+                roi_targets.push(RoiTarget::new(&rect, labels));
+            }
+        }
+        rois.resize(padded(rois.len()), Default::default());
+        roi_targets.resize(rois.len(), RoiTarget::Ignored);
+        let judged = self.stage_two(layers, &one, &rois);
+        let stage_two = head_loss(judged, &roi_targets, STAGE_TWO_BOX_WEIGHT, ohem, rng).await?;
+
+        let outputs = one.outputs.flatten::<2>(0, 1);
+        let class = targets.class_loss(outputs.clone().narrow(1, 0, self.classes));
+        let boxes = targets.box_loss(outputs.narrow(1, self.classes, 4));
+        Ok(Loss {
+            class,
+            boxes: boxes * BOX_WEIGHT,
+            stage_two: stage_two * STAGE_TWO_WEIGHT,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::tensor::Device;
+
+    use super::{super::cells::tests::quiet, *};
+
+    #[test]
+    fn giou_matches_worked_cases() {
+        let boxes = |edges: [[f32; 4]; 3]| Tensor::from_floats(edges, &Device::flex());
+        // Equal; a quarter of the other; as large, and one side's length to its right.
+        let losses = giou_loss(
+            boxes([[1.0; 4]; 3]),
+            boxes([[1.0; 4], [2.0; 4], [-3.0, 1.0, 5.0, 1.0]]),
+        );
+        for (loss, expected) in
+            losses
+                .try_into_vec_as::<f32>()
+                .unwrap()
+                .into_iter()
+                .zip([0.0, 0.75, 4.0 / 3.0])
+        {
+            assert!((loss - expected).abs() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn an_empty_scene_has_no_box_loss_and_ignored_cells_no_class_loss() {
+        let (values, device, mut targets) = (quiet(), Device::flex(), Targets::default());
+        let labels = Labels {
+            ignore: vec![Rect::new(0.0, 0.0, 16.0, 32.0)],
+            ..Labels::default()
+        };
+        targets.add(&Cells::new(&values, [32, 32], 1), &labels, 1);
+        let class: f32 = targets
+            .class_loss(Tensor::zeros([20, 1], &device))
+            .into_scalar();
+        assert!((class - 10.0 * std::f32::consts::LN_2 * 0.25 / LEAST_QUALITY).abs() < 1e-6);
+        assert_eq!(
+            targets
+                .box_loss(Tensor::zeros([20, 4], &device))
+                .into_scalar::<f32>(),
+            0.0
+        );
+    }
+}
