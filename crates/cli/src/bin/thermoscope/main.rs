@@ -1,0 +1,36 @@
+//! Detects, evaluates and looks after datasets.
+
+mod bench;
+mod dataset;
+mod detect;
+mod eval;
+mod json;
+mod model;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Finds cars, people and bicycles in thermal pictures.
+#[derive(Parser)]
+#[command(name = "thermoscope", version)]
+enum Command {
+    /// Find objects in pictures
+    Detect(detect::Arguments),
+    /// Score a detector on a labelled dataset
+    Eval(eval::Arguments),
+    /// Check, convert, augment or make a dataset
+    #[command(subcommand)]
+    Dataset(dataset::Command),
+    /// Time each stage of detection on this device
+    Bench(bench::Arguments),
+}
+
+fn main() -> ExitCode {
+    thermoscope::exit(match Command::parse() {
+        Command::Detect(arguments) => arguments.run(),
+        Command::Eval(arguments) => arguments.run(),
+        Command::Dataset(command) => command.run(),
+        Command::Bench(arguments) => arguments.run(),
+    })
+}

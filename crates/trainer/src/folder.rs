@@ -1,0 +1,220 @@
+//! A run's folder. Every file but the log is replaced whole or not at all, and resuming cuts the
+//! log back to the checkpoint.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use burn::tensor::Device;
+use safetensors::{Dtype, SafeTensors, tensor::TensorView};
+use serde::{Deserialize, Serialize};
+use thermoscope_model::Description;
+
+use crate::{Learner, Settings};
+
+pub(crate) const LAST: &str = "last.safetensors";
+pub(crate) const BEST: &str = "best.safetensors";
+const STATE: &str = "state.safetensors";
+const SETTINGS: &str = "settings.json";
+const LOG: &str = "log.jsonl";
+
+const FORMAT_VERSION: u64 = 1;
+const METADATA_KEY: &str = "thermoscope_run";
+
+/// Running totals.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Totals {
+    /// Batches so far, skipped ones included.
+    pub step: u64,
+    /// Time in steps, loading included.
+    pub train_seconds: f64,
+    /// The same, with validation and checkpoints.
+    pub seconds: f64,
+    /// The summed area of the crops trained on.
+    pub pixels: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub best_map50: Option<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format_version: u64,
+    #[serde(flatten)]
+    contents: T,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Checkpoint {
+    description: Description,
+    totals: Totals,
+    updates: u64,
+    log_bytes: u64,
+}
+
+fn versioned(contents: impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(&Versioned {
+        format_version: FORMAT_VERSION,
+        contents,
+    })?)
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    let Versioned {
+        format_version,
+        contents,
+    } = serde_json::from_str(text)?;
+    ensure!(
+        format_version == FORMAT_VERSION,
+        "it has format version {format_version}, and this release reads {FORMAT_VERSION}"
+    );
+    Ok(serde_json::from_value(contents)?)
+}
+
+/// Writes `file` so that a crash or a full disk leaves either the old contents or the new.
+pub(crate) fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
+    let partial = file.with_added_extension("partial");
+    let write = || {
+        let mut opened = File::create(&partial)?;
+        opened.write_all(bytes)?;
+        opened.sync_all()?;
+        fs::rename(&partial, file)
+    };
+    write()
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
+        .with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// A run's folder, which no other process can train in while this is held.
+pub(crate) struct RunFolder {
+    path: PathBuf,
+    log: File,
+}
+
+impl RunFolder {
+    /// Refuses a folder that holds any of a run's files.
+    pub fn ensure_unused(path: &Path) -> Result<()> {
+        let used = [SETTINGS, STATE, LAST, BEST, LOG]
+            .iter()
+            .any(|name| fs::metadata(path.join(name)).is_ok_and(|file| file.len() > 0));
+        ensure!(
+            !used,
+            "{0} holds a run already; go on with `--resume {0}`, or choose another folder",
+            path.display()
+        );
+        Ok(())
+    }
+
+    pub fn create(path: &Path, settings: &Settings) -> Result<Self> {
+        fs::create_dir_all(path).with_context(|| format!("cannot make {}", path.display()))?;
+        let folder = Self::lock(path)?;
+        Self::ensure_unused(path)?;
+        folder.save(SETTINGS, versioned(settings)?.as_bytes())?;
+        Ok(folder)
+    }
+
+    pub fn open(path: &Path) -> Result<(Self, Settings)> {
+        let file = path.join(SETTINGS);
+        let text = fs::read_to_string(&file)
+            .with_context(|| format!("{} holds no run: {SETTINGS}", path.display()))?;
+        let settings = parse(&text).with_context(|| file.display().to_string())?;
+        Ok((Self::lock(path)?, settings))
+    }
+
+    fn lock(path: &Path) -> Result<Self> {
+        let file = path.join(LOG);
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(&file)
+            .with_context(|| file.display().to_string())?;
+        // Some network file systems have no locks, which is no reason not to train.
+        if let Err(TryLockError::WouldBlock) = log.try_lock() {
+            bail!("another process is training in {}", path.display());
+        }
+        Ok(Self {
+            path: path.into(),
+            log,
+        })
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.path.join(name)
+    }
+
+    pub fn save(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        replace(&self.file(name), bytes)
+    }
+
+    pub fn log(&mut self, line: &impl Serialize) -> Result<()> {
+        let line = serde_json::to_string(line)? + "\n";
+        self.log
+            .write_all(line.as_bytes())
+            .with_context(|| format!("cannot write {}", self.file(LOG).display()))
+    }
+
+    /// Saves all that resuming needs.
+    pub fn save_state(
+        &self,
+        learner: &Learner,
+        description: Description,
+        totals: Totals,
+    ) -> Result<()> {
+        self.log.sync_all()?;
+        let checkpoint = Checkpoint {
+            description,
+            totals,
+            updates: learner.updates(),
+            log_bytes: self.log.metadata()?.len(),
+        };
+        let state = learner.state()?;
+        let views = state.iter().map(|(part, name, values)| {
+            Ok((
+                format!("{part}/{name}"),
+                TensorView::new(Dtype::F32, vec![values.len()], bytemuck::cast_slice(values))?,
+            ))
+        });
+        let metadata = [(METADATA_KEY.to_owned(), versioned(checkpoint)?)].into();
+        self.save(
+            STATE,
+            &safetensors::serialize(views.collect::<Result<Vec<_>>>()?, Some(metadata))?,
+        )
+    }
+
+    /// The last checkpoint, if the run got as far as one.
+    pub fn load_state(&self, device: &Device) -> Result<Option<(Learner, Totals)>> {
+        let file = self.file(STATE);
+        if !file.exists() {
+            ensure!(
+                !self.file(LAST).exists(),
+                "{} is missing; `--from` can start a new run from {LAST}",
+                file.display()
+            );
+            self.log.set_len(0)?;
+            return Ok(None);
+        }
+        let load = || {
+            let bytes = fs::read(&file)?;
+            let (_, header) = SafeTensors::read_metadata(&bytes)?;
+            let metadata = header
+                .metadata()
+                .as_ref()
+                .and_then(|entries| entries.get(METADATA_KEY));
+            let checkpoint: Checkpoint = parse(metadata.context("it is not a run's state")?)?;
+            let tensors = SafeTensors::deserialize(&bytes)?;
+            let tensor = |part: &str, name: &str| {
+                Ok(bytemuck::pod_collect_to_vec(
+                    tensors.tensor(&format!("{part}/{name}"))?.data(),
+                ))
+            };
+            let learner =
+                Learner::restore(checkpoint.description, checkpoint.updates, device, tensor)?;
+            self.log
+                .set_len(checkpoint.log_bytes.min(self.log.metadata()?.len()))?;
+            anyhow::Ok(Some((learner, checkpoint.totals)))
+        };
+        load().with_context(|| format!("cannot resume from {}", file.display()))
+    }
+}
