@@ -49,7 +49,7 @@ impl Plane {
     }
 
     /// `region` at a new size: area averaging to shrink, bilinear to enlarge, a copy at 1:1.
-    /// Where the region leaves the picture, the edge is repeated.
+    /// Where the region leaves the picture, the edge is repeated. The result is held to 0–1.
     pub fn resize(&self, region: Rect, width: usize, height: usize) -> Plane {
         let read = |first: usize, row: &mut [f32]| {
             row.copy_from_slice(&self.pixels[first..first + row.len()]);

@@ -24,6 +24,14 @@ pub enum DecodeError {
     /// It is in a format, named here, that is recognised but not read.
     #[error("{0} is not supported: save it as {FORMATS}")]
     Unsupported(String),
+    /// Its format is read, but not with a feature that it uses.
+    #[error("this kind of {format} is not supported: {feature}")]
+    UnsupportedFeature {
+        /// The format.
+        format: &'static str,
+        /// The feature.
+        feature: String,
+    },
     /// It ends before its picture does.
     #[error("the {0} is truncated: the file ends before the picture does")]
     Truncated(&'static str),
@@ -59,8 +67,11 @@ impl DecodeError {
         }
     }
 
-    pub(super) fn unsupported(format: &str, feature: impl Display) -> Self {
-        Self::Unsupported(format!("this kind of {format} ({})", one_line(feature)))
+    pub(super) fn unsupported(format: &'static str, feature: impl Display) -> Self {
+        Self::UnsupportedFeature {
+            format,
+            feature: one_line(feature),
+        }
     }
 
     pub(super) fn from_io(format: &'static str, error: &std::io::Error) -> Self {

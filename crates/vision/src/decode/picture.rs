@@ -38,6 +38,9 @@ impl<'a> Picture<'a> {
         if format == ImageFormat::Tiff {
             return tiff::read(bytes);
         }
+        if format == ImageFormat::WebP && is_short_riff(bytes) {
+            return Err(DecodeError::Truncated(name));
+        }
         let explain = |error| explain(name, error);
         let jpeg = (format == ImageFormat::Jpeg)
             .then(|| Jpeg::split(bytes))
@@ -92,6 +95,16 @@ fn sniff(bytes: &[u8]) -> Result<(ImageFormat, &'static str), DecodeError> {
             [b'%', b'P', b'D', b'F', ..] => unsupported("PDF"),
             _ => Err(DecodeError::NotAPicture),
         },
+    }
+}
+
+/// Whether a WebP file is shorter than it says. Its decoder would call that corruption.
+fn is_short_riff(bytes: &[u8]) -> bool {
+    match *bytes {
+        [_, _, _, _, a, b, c, d, ref rest @ ..] => {
+            rest.len() < u32::from_le_bytes([a, b, c, d]) as usize
+        }
+        _ => true,
     }
 }
 

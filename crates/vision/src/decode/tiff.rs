@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, Rgb};
-use tiff::decoder::{Decoder, DecodingResult, Limits};
+use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::Tag;
 use tiff::{ColorType, TiffError};
 
@@ -25,29 +25,34 @@ pub(super) fn read(bytes: &[u8]) -> Result<Picture<'static>, DecodeError> {
     let (width, height) = decoder.dimensions()?;
     check_size("TIFF", width, height)?;
 
-    let colour = decoder.colortype()?;
-    let readable = matches!(
-        colour,
-        ColorType::Gray(_)
-            | ColorType::Multiband { .. }
-            | ColorType::RGB(_)
-            | ColorType::RGBA(_)
-            | ColorType::YCbCr(8)
-    );
-    if !readable || !matches!(colour.bit_depth(), 8 | 16 | 32 | 64) {
-        return Err(DecodeError::unsupported("TIFF", format_args!("{colour:?}")));
+    let colour = readable_colour(&mut decoder)?;
+    let is_colour = !matches!(colour, ColorType::Gray(_) | ColorType::Multiband { .. });
+    let planar = decoder.image_buffer_layout()?.planes > 1;
+    // `tiff` 0.11 overruns its buffer on the bottom tiles of every plane but the first.
+    let first_plane_only = planar && decoder.get_chunk_type() == ChunkType::Tile;
+    if first_plane_only && is_colour {
+        return Err(DecodeError::unsupported(
+            "TIFF",
+            "colour in separately tiled planes",
+        ));
     }
-    if decoder.image_buffer_layout()?.complete_len as u64 > MAX_SAMPLE_BYTES {
-        return Err(DecodeError::TooMuchMemory);
-    }
+    let channels = if first_plane_only {
+        1
+    } else {
+        colour.num_samples().into()
+    };
 
     let mut notes = Vec::new();
     if decoder.more_images() {
         notes.push("The file has several pages; the first page is used.".into());
     }
-    if let ColorType::Multiband { num_samples, .. } = colour {
+    // Extra samples of kind 1 or 2 are opacity.
+    let masked =
+        channels == 2 && matches!(decoder.get_tag_unsigned(Tag::ExtraSamples), Ok(1u16 | 2));
+    if colour.num_samples() > 1 && !masked && (!is_colour || colour.bit_depth() > 16) {
         notes.push(format!(
-            "The file has {num_samples} bands; the first band is used."
+            "The file has {} bands; the first band is used.",
+            colour.num_samples()
         ));
     }
     let orientation = decoder
@@ -60,13 +65,18 @@ pub(super) fn read(bytes: &[u8]) -> Result<Picture<'static>, DecodeError> {
         .and_then(|text| text.trim().parse().ok());
 
     let mut samples = DecodingResult::U8(Vec::new());
-    let planar = decoder.read_image_to_buffer(&mut samples)?.planes > 1;
+    if first_plane_only {
+        samples = decoder.read_image()?;
+    } else {
+        decoder.read_image_to_buffer(&mut samples)?;
+    }
     let layout = Layout {
         width: width as usize,
         height: height as usize,
-        channels: colour.num_samples().into(),
+        channels,
         planar,
         hole,
+        masked,
     };
     Ok(Picture {
         pixels: layout.pixels(samples, colour),
@@ -74,6 +84,37 @@ pub(super) fn read(bytes: &[u8]) -> Result<Picture<'static>, DecodeError> {
         notes,
         jpeg: None,
     })
+}
+
+/// The kind of pixel, if it is one that is read and its samples fit in memory.
+fn readable_colour(decoder: &mut Decoder<Cursor<&[u8]>>) -> Result<ColorType, DecodeError> {
+    use ColorType::{Gray, Multiband, RGB, RGBA, YCbCr};
+    let colour = decoder.colortype()?;
+    if !matches!(
+        colour,
+        Gray(_) | Multiband { .. } | RGB(_) | RGBA(_) | YCbCr(8)
+    ) {
+        return Err(DecodeError::unsupported(
+            "TIFF",
+            format_args!("{colour:?} colour"),
+        ));
+    }
+    let bits = colour.bit_depth();
+    if !matches!(bits, 8 | 16 | 32 | 64) {
+        return Err(DecodeError::unsupported(
+            "TIFF",
+            format_args!("{bits}-bit samples"),
+        ));
+    }
+    // A tile can claim to be far wider than its picture, and is unpacked a row at a time.
+    let samples: u16 = decoder
+        .find_tag_unsigned(Tag::SamplesPerPixel)?
+        .unwrap_or(1);
+    let row = u64::from(decoder.chunk_dimensions().0) * u64::from(samples) * u64::from(bits / 8);
+    if row.max(decoder.image_buffer_layout()?.complete_len as u64) > MAX_SAMPLE_BYTES {
+        return Err(DecodeError::TooMuchMemory);
+    }
+    Ok(colour)
 }
 
 /// How a buffer of samples is arranged.
@@ -85,6 +126,8 @@ struct Layout {
     planar: bool,
     /// The value that stands for no measurement.
     hole: Option<f32>,
+    /// Whether a second channel is zero where there is no measurement.
+    masked: bool,
 }
 
 impl Layout {
@@ -125,36 +168,35 @@ impl Layout {
         Rgb<T>: image::Pixel<Subpixel = T>,
         DynamicImage: From<ImageBuffer<Rgb<T>, Vec<T>>>,
     {
-        let (pixel_step, channel_step) = if self.planar {
-            (1, self.width * self.height)
-        } else {
-            (self.channels, 1)
-        };
         let image = ImageBuffer::from_fn(self.width as u32, self.height as u32, |x, y| {
-            let first = (y as usize * self.width + x as usize) * pixel_step;
+            let pixel = y as usize * self.width + x as usize;
             Rgb(to_rgb(std::array::from_fn(|channel| {
-                samples[first + channel * channel_step]
+                samples[self.index(pixel, channel)]
             })))
         });
         Pixels::Image(image.into())
     }
 
     /// The first channel, with its holes filled.
-    fn values<T: Copy>(&self, mut samples: Vec<T>, to_float: impl Fn(T) -> f32) -> Pixels {
-        let count = self.width * self.height;
-        if !self.planar {
-            (0..count).for_each(|pixel| samples[pixel] = samples[pixel * self.channels]);
-        }
-        samples.truncate(count);
-        let mark = |value: f32| {
-            if Some(value) == self.hole || value.abs() > LARGEST_MEASUREMENT {
-                f32::NAN
-            } else {
-                value
-            }
+    fn values<T: Copy>(&self, samples: Vec<T>, to_float: impl Fn(T) -> f32) -> Pixels {
+        let value = |pixel: usize| {
+            let channel = |channel| to_float(samples[self.index(pixel, channel)]);
+            let value = channel(0);
+            let is_hole = Some(value) == self.hole
+                || value.abs() > LARGEST_MEASUREMENT
+                || self.masked && channel(1) == 0.0;
+            if is_hole { f32::NAN } else { value }
         };
-        let values = samples.into_iter().map(to_float).map(mark).collect();
+        let values = (0..self.width * self.height).map(value).collect();
         Pixels::Values(Frame::from_f32(self.width, self.height, values))
+    }
+
+    fn index(&self, pixel: usize, channel: usize) -> usize {
+        if self.planar {
+            channel * self.width * self.height + pixel
+        } else {
+            pixel * self.channels + channel
+        }
     }
 }
 
