@@ -2,7 +2,6 @@
 
 use image::ImageFormat;
 use thermoscope_vision::{DecodeError, MAX_FILE_BYTES, Resave, decode};
-use tiff::tags::Tag;
 
 use crate::fixtures::{grey, jpeg, save, scene, with_segments};
 use crate::tiff_files::by_hand;
@@ -27,14 +26,7 @@ fn jpeg_claiming(side: u16) -> Vec<u8> {
 }
 
 fn tiff_claiming(side: u16, bits: u16) -> Vec<u8> {
-    by_hand(
-        &[
-            (Tag::ImageWidth, side),
-            (Tag::ImageLength, side),
-            (Tag::BitsPerSample, bits),
-        ],
-        &[vec![0; 8]],
-    )
+    by_hand([side, side, bits], &[], &[vec![0; 8]])
 }
 
 #[test]

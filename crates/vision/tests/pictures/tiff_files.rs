@@ -29,8 +29,8 @@ where
     values(&frame, 1.0).pixels
 }
 
-/// An uncompressed TIFF with these tags, whose strips or tiles are `chunks`.
-pub fn by_hand(tags: &[(Tag, u16)], chunks: &[Vec<u8>]) -> Vec<u8> {
+/// An uncompressed TIFF of this width, height and bit depth, whose strips or tiles are `chunks`.
+pub fn by_hand(size: [u16; 3], tags: &[(Tag, u16)], chunks: &[Vec<u8>]) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let mut tiff = TiffEncoder::new(&mut file).unwrap();
     let mut directory = tiff.image_directory().unwrap();
@@ -50,8 +50,11 @@ pub fn by_hand(tags: &[(Tag, u16)], chunks: &[Vec<u8>]) -> Vec<u8> {
     directory
         .write_tag(Tag::PhotometricInterpretation, 1u16)
         .unwrap();
-    tags.iter()
-        .for_each(|&(tag, value)| directory.write_tag(tag, value).unwrap());
+    let size = [Tag::ImageWidth, Tag::ImageLength, Tag::BitsPerSample]
+        .into_iter()
+        .zip(size);
+    size.chain(tags.iter().copied())
+        .for_each(|(tag, value)| directory.write_tag(tag, value).unwrap());
     directory.finish().unwrap();
     file.into_inner()
 }
@@ -87,14 +90,8 @@ fn holes_take_the_coldest_value_however_they_are_marked() {
     });
     assert_eq!(values(&frame, 1.0).pixels, [20.0, 20.0, 30.0]);
 
-    let tags = [
-        (Tag::ImageWidth, 3),
-        (Tag::ImageLength, 1),
-        (Tag::BitsPerSample, 8),
-        (Tag::SamplesPerPixel, 2),
-        (Tag::ExtraSamples, 2),
-    ];
-    let masked = decode(&by_hand(&tags, &[vec![20, 255, 0, 0, 30, 255]])).unwrap();
+    let tags = [(Tag::SamplesPerPixel, 2), (Tag::ExtraSamples, 2)];
+    let masked = decode(&by_hand([3, 1, 8], &tags, &[vec![20, 255, 0, 0, 30, 255]])).unwrap();
     assert!(masked == frame);
 }
 
@@ -124,14 +121,13 @@ fn compression_and_bigtiff_change_nothing() {
 
 #[test]
 fn tiles_are_put_together() {
-    let tags = [
-        (Tag::ImageWidth, 20),
-        (Tag::ImageLength, 18),
-        (Tag::BitsPerSample, 8),
-        (Tag::TileWidth, 16),
-        (Tag::TileLength, 16),
-    ];
-    let frame = decode(&by_hand(&tags, &[1, 2, 3, 4].map(|value| vec![value; 256]))).unwrap();
+    let tags = [(Tag::TileWidth, 16), (Tag::TileLength, 16)];
+    let frame = decode(&by_hand(
+        [20, 18, 8],
+        &tags,
+        &[1, 2, 3, 4].map(|value| vec![value; 256]),
+    ))
+    .unwrap();
     assert_eq!(
         values(&frame, 1.0),
         Plane::from_fn(20, 18, |x, y| (1 + x / 16 + 2 * (y / 16)) as f32)
@@ -141,9 +137,6 @@ fn tiles_are_put_together() {
 /// A 20×18 picture of three planes, each in four tiles whose value is their number.
 pub fn tiled_planes(photometric: u16) -> Vec<u8> {
     let tags = [
-        (Tag::ImageWidth, 20),
-        (Tag::ImageLength, 18),
-        (Tag::BitsPerSample, 8),
         (Tag::TileWidth, 16),
         (Tag::TileLength, 16),
         (Tag::SamplesPerPixel, 3),
@@ -151,6 +144,7 @@ pub fn tiled_planes(photometric: u16) -> Vec<u8> {
         (Tag::PhotometricInterpretation, photometric),
     ];
     by_hand(
+        [20, 18, 8],
         &tags,
         &(0..12).map(|tile| vec![tile; 256]).collect::<Vec<_>>(),
     )
@@ -186,13 +180,10 @@ fn the_first_band_is_used_whether_bands_are_interleaved_or_not() {
         (2, vec![vec![1, 2], vec![9, 9]]),
     ] {
         let tags = [
-            (Tag::ImageWidth, 2),
-            (Tag::ImageLength, 1),
-            (Tag::BitsPerSample, 8),
             (Tag::SamplesPerPixel, 2),
             (Tag::PlanarConfiguration, planar),
         ];
-        let frame = decode(&by_hand(&tags, &chunks)).unwrap();
+        let frame = decode(&by_hand([2, 1, 8], &tags, &chunks)).unwrap();
         assert_eq!(values(&frame, 1.0).pixels, [1.0, 2.0]);
         assert!(frame.input().to_string().contains("first band"));
     }
