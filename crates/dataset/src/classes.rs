@@ -104,11 +104,18 @@ impl Classes {
 
 /// The form in which names are compared.
 pub(crate) fn key(name: &str) -> String {
+    // East Asian keyboards type a full-width copy of ASCII.
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from((u32::from(c) - 0xfee0) as u8),
+        _ => c,
+    };
     let counts = |c: &char| !c.is_whitespace() && !matches!(c, '_' | '-' | '\'' | '’' | '"');
-    name.chars()
-        .filter(counts)
-        .flat_map(char::to_lowercase)
-        .collect()
+    let letters = name
+        .trim_end_matches('.')
+        .chars()
+        .map(narrow)
+        .filter(counts);
+    letters.flat_map(char::to_lowercase).collect()
 }
 
 fn alias(line: &str) -> Option<(String, String)> {
@@ -137,8 +144,8 @@ mod tests {
             " Truck",
             "OtherVehicle",
             "other_vehicle",
-            "van",
-            "tram",
+            "van.",
+            "Ｔｒａｍ",
         ] {
             assert_eq!(street.find(name), Some(0), "{name}");
         }

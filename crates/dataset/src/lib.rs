@@ -13,6 +13,8 @@
 pub mod augment;
 mod classes;
 #[cfg(feature = "fs")]
+pub mod commands;
+#[cfg(feature = "fs")]
 mod folder;
 pub mod formats;
 pub mod ilda;

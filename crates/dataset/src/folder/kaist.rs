@@ -6,10 +6,9 @@ use rayon::prelude::*;
 
 use super::{
     Layout, Listing, Problem, Split,
-    listing::Entry,
+    listing::{Entry, NO_PICTURE},
     pictures, problem,
     tree::{self, Tree},
-    voc::NO_PICTURE,
 };
 use crate::formats::{SMALL_FILE, kaist};
 

@@ -1,7 +1,7 @@
 //! A dataset as its files state it, before names are matched to classes.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fmt,
     path::{Path, PathBuf},
 };
@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use super::{Error, Problem, Split};
-use crate::formats::Annotation;
+use crate::{classes::key, formats::Annotation};
 
 /// The way that a dataset is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -108,6 +108,21 @@ impl Listing {
         }
     }
 
+    /// Every class name once: those that are declared in their order, and then the others sorted.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let marks = self
+            .entries
+            .iter()
+            .flat_map(|entry| &entry.annotation.marks);
+        let used: BTreeSet<_> = marks.map(|mark| &mark.name).collect();
+        let mut seen = HashSet::new();
+        let names = self.categories.iter().map(|(_, name)| name).chain(used);
+        names
+            .filter(|name| seen.insert(key(name)))
+            .cloned()
+            .collect()
+    }
+
     /// Applies the rules that hold in every format.
     pub(super) fn tidy(&mut self, path: &Path) {
         self.settle_splits(path);
@@ -197,3 +212,4 @@ impl Listing {
 
 pub(super) const NO_AREA: &str = "a box with no area is dropped";
 pub(super) const REPEATED: &str = "a repeated box is dropped";
+pub(super) const NO_PICTURE: &str = "has no picture of the same name, so it is left out";

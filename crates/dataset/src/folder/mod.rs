@@ -17,12 +17,14 @@ mod summary;
 mod tree;
 mod voc;
 mod yolo;
+mod yolo_labels;
 
 pub use dataset::Dataset;
 pub use listing::Layout;
-pub(crate) use listing::Listing;
+pub(crate) use listing::{Entry, Listing};
 pub use problem::{Error, Problem, Severity};
 pub use sample::Sample;
+pub(crate) use sample::load_frame;
 pub use split::Split;
 pub use summary::{Counts, Summary};
 pub(crate) use tree::stem;

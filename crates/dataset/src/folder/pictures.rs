@@ -1,7 +1,7 @@
 //! Finds the picture that a label belongs to, without touching the disk.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
@@ -26,14 +26,25 @@ const FULL_DEPTH: [&str; 2] = ["thermal_16_bit", "analyticsdata"];
 /// A tree's pictures by name. Each list is sorted.
 pub(super) struct Pictures<'a> {
     tree: &'a Tree,
+    /// Whether some folder is named as thermal, so that visible-light ones are only its twins.
+    has_thermal: bool,
     by_stem: HashMap<String, Vec<&'a Path>>,
     by_folder_and_stem: HashMap<(String, String), Vec<&'a Path>>,
 }
 
 impl<'a> Pictures<'a> {
     pub(super) fn new(tree: &'a Tree) -> Self {
+        let folders: HashSet<_> = tree
+            .pictures
+            .iter()
+            .map(|picture| tree::folder(picture))
+            .collect();
+        let has_thermal = folders
+            .iter()
+            .any(|folder| tree::mentions(tree.below(folder), THERMAL));
         let mut index = Self {
             tree,
+            has_thermal,
             by_stem: HashMap::new(),
             by_folder_and_stem: HashMap::new(),
         };
@@ -70,7 +81,8 @@ impl<'a> Pictures<'a> {
             let folders = tree::folder(self.tree.below(picture));
             let in_split = Split::of(folders);
             let elsewhere = split.is_some() && in_split.is_some() && in_split != split;
-            let usable = named(picture) || !(elsewhere || tree::mentions(folders, DRAWN));
+            let twin = self.has_thermal && is_visible(folders);
+            let usable = named(picture) || !(elsewhere || twin || tree::mentions(folders, DRAWN));
             let rank = [
                 tree::stem(picture) == tree::stem(near) && named(picture),
                 in_split == split,

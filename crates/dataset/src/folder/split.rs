@@ -1,14 +1,14 @@
 //! Which part of a dataset a picture belongs to.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use serde::Serialize;
 
 use super::{
-    Error, problem,
+    Error, Problem, problem,
     tree::{self, Tree},
 };
 use crate::formats::{LARGE_FILE, text};
@@ -68,6 +68,8 @@ pub(super) fn read_list(file: &Path) -> Result<Vec<(usize, String)>, Error> {
 pub(super) struct Lists {
     /// By the folder whose pictures they name, since one dataset can hold several years.
     scopes: HashMap<PathBuf, HashMap<String, Split>>,
+    /// Each list, with the number and stem of each of its lines.
+    lines: Vec<(PathBuf, Vec<(usize, String)>)>,
 }
 
 impl Lists {
@@ -90,7 +92,8 @@ impl Lists {
 
     pub(super) fn add(&mut self, file: &Path, split: Split) -> Result<(), Error> {
         let stems = self.scopes.entry(Self::scope(file).into()).or_default();
-        for (_, line) in read_list(file)? {
+        let mut lines = Vec::new();
+        for (number, line) in read_list(file)? {
             // A line is a stem, which may hold dots, or else a path.
             let line = line.to_lowercase();
             let path = Path::new(&line);
@@ -99,13 +102,25 @@ impl Lists {
             } else {
                 tree::name(path)
             };
-            // `trainval` repeats `val`, and the later split is the one to keep from training.
+            lines.push((number, stem.clone()));
+            // `trainval` repeats `val`, and what is held back must stay out of training.
             let known = stems.entry(stem).or_insert(split);
             if *known == Split::Train || split == Split::Val {
                 *known = split;
             }
         }
+        self.lines.push((file.into(), lines));
         Ok(())
+    }
+
+    /// A warning for each line that names none of these stems, which are in lower case.
+    pub(super) fn unmatched(&self, stems: &HashSet<String>) -> impl Iterator<Item = Problem> {
+        self.lines.iter().flat_map(move |(file, lines)| {
+            let unmatched = lines.iter().filter(|(_, stem)| !stems.contains(stem));
+            unmatched.map(|(number, stem)| {
+                Problem::warning(file, format!("{} has no XML file", text::quote(stem))).at(*number)
+            })
+        })
     }
 
     /// The folder whose pictures a list names.

@@ -6,15 +6,13 @@ use rayon::prelude::*;
 
 use super::{
     Error, Layout, Listing, Problem, Split,
-    listing::Entry,
+    listing::{Entry, NO_PICTURE},
     pictures::Pictures,
     problem,
     split::Lists,
     tree::{self, Tree},
 };
 use crate::formats::{SMALL_FILE, voc};
-
-pub(super) const NO_PICTURE: &str = "has no picture of the same name, so it is left out";
 
 /// Reads the XML files of `labels`, if any is meant as VOC.
 pub(super) fn read(labels: &Tree, tree: &Tree) -> Option<Listing> {
@@ -42,7 +40,9 @@ pub(super) fn read(labels: &Tree, tree: &Tree) -> Option<Listing> {
         return None;
     }
     listing.extend(entries);
-    note_unlabelled(&mut listing, labels, tree);
+    let stems = stems(labels);
+    listing.problems.extend(lists.unmatched(&stems));
+    note_unlabelled(&mut listing, &stems, tree);
     Some(listing)
 }
 
@@ -58,6 +58,7 @@ pub(super) fn read_list(list: &Path) -> Result<Listing, Error> {
         .filter(|file| lists.split(file).is_some());
     let mut listing = Listing::new(Layout::Voc);
     listing.extend(entries(files.collect(), &tree, |_| None));
+    listing.problems.extend(lists.unmatched(&stems(&tree)));
     Ok(listing)
 }
 
@@ -92,18 +93,22 @@ fn entries(
         .collect()
 }
 
+fn stems(labels: &Tree) -> HashSet<String> {
+    labels
+        .xml
+        .iter()
+        .map(|file| tree::stem(file).to_lowercase())
+        .collect()
+}
+
 /// In VOC a picture with no file is unlabelled, not empty.
-fn note_unlabelled(listing: &mut Listing, labels: &Tree, tree: &Tree) {
+fn note_unlabelled(listing: &mut Listing, stems: &HashSet<String>, tree: &Tree) {
     let folders: HashSet<_> = listing
         .entries
         .iter()
         .map(|entry| tree::folder(&entry.image))
         .collect();
-    let stems: HashSet<_> = labels
-        .xml
-        .iter()
-        .map(|file| tree::stem(file).to_lowercase())
-        .collect();
+
     let unlabelled = |picture: &&std::path::PathBuf| {
         let stem = tree::stem(picture).to_lowercase();
         folders.contains(tree::folder(picture)) && !stems.contains(&stem) && !stem.ends_with("_rgb")

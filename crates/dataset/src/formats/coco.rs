@@ -157,15 +157,16 @@ pub fn parse(bytes: &[u8]) -> Result<Coco, Vec<Fault>> {
     }
 }
 
-/// Writes a file, with ids from 1. Boxes whose name is not in `names` are left out.
+/// Writes a file, with ids from 1. The categories are `names`, and then any other name of a box.
 pub fn write<'a>(pages: impl IntoIterator<Item = &'a Page>, names: &[String]) -> String {
-    let (mut images, mut boxes) = (Vec::new(), Vec::new());
+    let (mut images, mut boxes, mut names) = (Vec::new(), Vec::new(), names.to_vec());
     for (image, page) in (1..).zip(pages) {
         images.push(json!({"id": image, "file_name": page.file_name, "width": page.width, "height": page.height}));
         for mark in &page.marks {
-            let Some(class) = mark.id(names) else {
-                continue;
-            };
+            let class = mark.id(&names).unwrap_or_else(|| {
+                names.push(mark.name.clone());
+                names.len() - 1
+            });
             let [x0, y0, x1, y1] =
                 [mark.rect.x0, mark.rect.y0, mark.rect.x1, mark.rect.y1].map(tidy);
             let (width, height) = (tidy(x1 - x0), tidy(y1 - y0));

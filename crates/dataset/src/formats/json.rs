@@ -8,7 +8,7 @@ use thermoscope_vision::Rect;
 
 use super::{
     Fault,
-    text::{self, LineIndex},
+    text::{self, LineCounter},
 };
 
 /// A value that tools write as a number, a string or a truth value.
@@ -55,22 +55,25 @@ pub(super) fn bbox(values: &[Scalar]) -> Result<Rect, String> {
 /// A JSON text whose records are read one by one, so that a bad one does not hide the next.
 pub(super) struct Document<'a> {
     text: &'a str,
-    lines: LineIndex,
 }
 
 impl<'a> Document<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            lines: LineIndex::new(text),
-        }
+        Self { text }
     }
 
     pub(super) fn outline<T: Deserialize<'a>>(&self) -> Result<T, Fault> {
         serde_json::from_str(self.text).map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            let rest = self
+                .text
+                .lines()
+                .nth(line.saturating_sub(1))
+                .and_then(|line| line.get(column.saturating_sub(1)..));
+            let rest = text::quote(rest.unwrap_or_default());
             Fault::at(
-                error.line(),
-                format!("bad JSON at column {}: {}", error.column(), cause(&error)),
+                line,
+                format!("bad JSON at column {column}, {rest}: {}", cause(&error)),
             )
         })
     }
@@ -82,10 +85,9 @@ impl<'a> Document<'a> {
         records: &[&'a RawValue],
         mut take: impl FnMut(T, usize) -> Result<U, String>,
     ) -> Result<Vec<U>, Vec<Fault>> {
+        let mut lines = LineCounter::new(self.text);
         text::all(records.iter().enumerate().map(|(index, record)| {
-            let line = self
-                .lines
-                .line(record.get().as_ptr().addr() - self.text.as_ptr().addr());
+            let line = lines.line(record.get().as_ptr().addr() - self.text.as_ptr().addr());
             (serde_json::from_str(record.get()).map_err(|error| cause(&error)))
                 .and_then(|value| take(value, line))
                 .map_err(|cause| Fault::at(line, format!("{what}[{index}]: {cause}")))

@@ -121,14 +121,17 @@ pub(crate) fn flag(field: &str) -> Result<bool, String> {
 
 /// A class name. One that did not decode would silently match no class, so it is refused.
 pub(crate) fn name(field: &str) -> Result<String, String> {
-    match field.trim() {
-        "" => Err("a class name is empty".into()),
-        name if name.contains(['\u{fffd}', '\0']) => Err(format!(
-            "the name {} is not UTF-8; save the file as UTF-8",
-            quote(name)
-        )),
-        name => Ok(name.into()),
+    let name = field.split_whitespace().collect::<Vec<_>>().join(" ");
+    if name.is_empty() {
+        return Err("a class name is empty".into());
     }
+    if name.contains(|c: char| c == '\u{fffd}' || c.is_control()) {
+        return Err(format!(
+            "the name {} is not plain text; save the file as UTF-8",
+            quote(&name)
+        ));
+    }
+    Ok(name)
 }
 
 /// A piece of a file, short and printable enough for a message.
@@ -140,19 +143,26 @@ pub(crate) fn quote(text: &str) -> String {
     format!("`{}`", shown.collect::<String>())
 }
 
-/// Finds the line of a place in a text.
-pub(crate) struct LineIndex {
-    breaks: Vec<usize>,
+/// Finds the lines of places in a text, counting on from the last place that was asked for.
+pub(crate) struct LineCounter<'a> {
+    text: &'a [u8],
+    offset: usize,
+    line: usize,
 }
 
-impl LineIndex {
-    pub(crate) fn new(text: &str) -> Self {
+impl<'a> LineCounter<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
         Self {
-            breaks: text.match_indices('\n').map(|(offset, _)| offset).collect(),
+            text: text.as_bytes(),
+            offset: 0,
+            line: 1,
         }
     }
 
-    pub(crate) fn line(&self, offset: usize) -> usize {
-        self.breaks.partition_point(|&end| end < offset) + 1
+    pub(crate) fn line(&mut self, offset: usize) -> usize {
+        let passed = self.text.get(self.offset..offset).unwrap_or_default();
+        self.line += passed.iter().filter(|byte| **byte == b'\n').count();
+        self.offset += passed.len();
+        self.line
     }
 }

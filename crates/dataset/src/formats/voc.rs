@@ -11,7 +11,7 @@ use thermoscope_vision::Rect;
 
 use super::{
     Annotation, Fault, Kind, MAX_NESTING, Mark, Page, SMALL_FILE, Units,
-    text::{self, LineIndex},
+    text::{self, LineCounter},
     tidy,
 };
 
@@ -117,7 +117,7 @@ struct Element {
 
 impl Element {
     fn parse(xml: &str) -> Result<Self, Fault> {
-        let lines = LineIndex::new(xml);
+        let mut lines = LineCounter::new(xml);
         let mut reader = Reader::from_str(xml);
         reader.config_mut().expand_empty_elements = true;
         reader.config_mut().allow_dangling_amp = true;

@@ -146,9 +146,12 @@ fn numbered(names: BTreeMap<Name, Name>) -> Result<Vec<Name>, Fault> {
 
 /// Reads a `classes.txt`: a name on each line.
 pub fn parse_names(bytes: &[u8]) -> Result<Vec<String>, Vec<Fault>> {
-    text::each_line(&text::decode(bytes, SMALL_FILE)?, |_, line| {
-        text::name(line.trim_matches('"'))
-    })
+    let text = text::decode(bytes, SMALL_FILE)?;
+    let names = text::each_line(&text, |_, line| text::name(line.trim_matches('"')))?;
+    if names.is_empty() {
+        return Err(Fault::whole("lists no class").into());
+    }
+    Ok(names)
 }
 
 /// Writes a `data.yaml` whose splits are each one folder.

@@ -24,3 +24,8 @@ pub fn turned(rect: Rect, centre: (f32, f32), degrees: f32) -> Rect {
     });
     a.hull(&b).hull(&c).hull(&d)
 }
+
+/// The label of an object that is turned about its centre and clipped to its old box.
+pub(super) fn turned_in_place(rect: Rect, degrees: f32) -> Rect {
+    turned(rect, rect.centre(), degrees).overlap(&rect)
+}

@@ -3,7 +3,7 @@
 use rand::{Rng, seq::SliceRandom};
 use thermoscope_vision::Rect;
 
-use super::{Edit, Plan, Roles, Settings, turned};
+use super::{Edit, Plan, Roles, Settings, geometry::turned_in_place};
 use crate::{Labels, Object, labels::share_in, random::Draw};
 
 /// What becomes of an object that overlaps the one being changed.
@@ -103,7 +103,7 @@ fn transform(from: Rect, settings: &Settings, rng: &mut impl Rng) -> (Edit, Rect
                 rect: from,
                 degrees,
             },
-            turned(from, from.centre(), degrees).overlap(&from),
+            turned_in_place(from, degrees),
         )
     }
 }

@@ -152,8 +152,16 @@ impl Plan {
         }
     }
 
-    /// Erases a box but for the objects that are still labelled, and the ignore regions.
-    fn erase(&mut self, rect: Rect, labelled: impl Iterator<Item = Rect>) {
+    /// Erases an object but for those that are still labelled, and the ignore regions.
+    fn erase(&mut self, label: Rect, labelled: impl Iterator<Item = Rect>) {
+        // An object that was turned still reaches the edges of its old box.
+        let old_box = |edit: &Edit| match *edit {
+            Edit::Turn { rect, degrees } if geometry::turned_in_place(rect, degrees) == label => {
+                Some(rect)
+            }
+            _ => None,
+        };
+        let rect = self.edits.iter().find_map(old_box).unwrap_or(label);
         let spare = labelled
             .chain(self.labels.ignore.iter().copied())
             .filter(|other| other.intersection(&rect) > 0.0);

@@ -13,12 +13,13 @@ use std::{
 
 pub use detections::{Detected, Export, write_detections};
 pub use names::unique_stems;
-pub(crate) use store::Store;
+pub(crate) use store::{Store, Stored};
 
 use crate::Error;
 
 /// A format that datasets can be written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     /// Pascal VOC XML.
     Voc,

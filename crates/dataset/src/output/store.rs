@@ -22,7 +22,7 @@ pub(crate) struct Store {
 /// A picture that has been written.
 pub(crate) struct Stored {
     split: Option<Split>,
-    page: Page,
+    pub page: Page,
 }
 
 impl Store {
