@@ -5,8 +5,8 @@
 //! use thermoscope_dataset::{Classes, augment, seeded, synth};
 //!
 //! let (frame, labels) = synth::scene(7, 640, 512);
-//! let recipe = augment::Recipe::default();
-//! let (crop, _) = augment::crop(&frame, &labels, &Classes::street(), &recipe, &mut seeded(1, 0, 0));
+//! let (classes, recipe) = (Classes::street(), augment::Recipe::default());
+//! let (crop, _) = augment::crop(&frame, &labels, &classes, &recipe, &mut seeded(1, 0, 0));
 //! assert_eq!((crop.width, crop.height), (320, 256));
 //! ```
 

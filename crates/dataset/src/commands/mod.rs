@@ -1,4 +1,4 @@
-//! The work of `thermoscope dataset`. Each function returns a report whose `Display` is what to print.
+//! The work of `thermoscope dataset`. Each function returns a report to print.
 
 mod augment;
 mod check;

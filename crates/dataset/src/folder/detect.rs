@@ -51,7 +51,7 @@ fn from_index(file: &Path) -> Result<Listing, Error> {
         "txt" if Lists::scope(file) != folder => voc::read_list(file),
         _ => Err(Error::new(
             file,
-            "not a dataset; give its folder, its data.yaml, its COCO JSON file or a list in ImageSets",
+            "not a dataset; give its folder, data.yaml, COCO JSON file or a list in ImageSets",
         )),
     }
 }

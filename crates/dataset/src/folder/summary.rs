@@ -165,7 +165,7 @@ impl Summary {
             "no label has its picture".into()
         } else if !self.dropped.is_empty() {
             format!(
-                "its names ({}) match none of the classes ({}); choose other classes or add aliases",
+                "its names ({}) match none of the classes ({}); change those, or add aliases",
                 self.dropped_names(),
                 self.classes.join(", ")
             )

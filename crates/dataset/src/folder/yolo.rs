@@ -109,7 +109,7 @@ fn names(tree: &Tree) -> Result<Vec<String>, Error> {
     }
     Err(Error::new(
         &tree.root,
-        "has YOLO labels but no class names; add a classes.txt with a name on each line, or a data.yaml",
+        "has YOLO labels but no class names; add a classes.txt, a name a line, or a data.yaml",
     ))
 }
 

@@ -161,7 +161,12 @@ pub fn parse(bytes: &[u8]) -> Result<Coco, Vec<Fault>> {
 pub fn write<'a>(pages: impl IntoIterator<Item = &'a Page>, names: &[String]) -> String {
     let (mut images, mut boxes, mut names) = (Vec::new(), Vec::new(), names.to_vec());
     for (image, page) in (1..).zip(pages) {
-        images.push(json!({"id": image, "file_name": page.file_name, "width": page.width, "height": page.height}));
+        images.push(json!({
+            "id": image,
+            "file_name": page.file_name,
+            "width": page.width,
+            "height": page.height,
+        }));
         for mark in &page.marks {
             let class = mark.id(&names).unwrap_or_else(|| {
                 names.push(mark.name.clone());
@@ -198,7 +203,8 @@ pub fn write<'a>(pages: impl IntoIterator<Item = &'a Page>, names: &[String]) ->
             .join(",\n")
     };
     format!(
-        "{{\"info\": {{}}, \"licenses\": [],\n\"categories\": [\n{}\n],\n\"images\": [\n{}\n],\n\"annotations\": [\n{}\n]}}\n",
+        "{{\"info\": {{}}, \"licenses\": [],\n\"categories\": [\n{}\n],\n\
+         \"images\": [\n{}\n],\n\"annotations\": [\n{}\n]}}\n",
         list(&categories),
         list(&images),
         list(&boxes),

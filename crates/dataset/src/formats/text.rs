@@ -48,7 +48,7 @@ pub(crate) fn each_line<T>(
         .map(|(number, line)| parse(number, line).map_err(|cause| Fault::at(number, cause))))
 }
 
-/// Every value, or the faults. A file with a thousand is not in the format at all, so reading stops.
+/// Every value, or the faults. After a thousand of those, reading stops.
 pub(crate) fn all<T>(
     results: impl Iterator<Item = Result<T, Fault>>,
 ) -> Result<Vec<T>, Vec<Fault>> {
@@ -70,21 +70,20 @@ pub(crate) fn all<T>(
     }
 }
 
-/// The fields of a line. Commas separate them only where spaces, tabs or semicolons do not, so
-/// that a decimal comma stays in its number.
+/// The fields of a line. Commas separate them only where semicolons, spaces or tabs do not, so
+/// that a decimal comma stays in its number. An empty cell is kept, lest the others move up.
 pub(crate) fn fields(line: &str) -> Vec<&str> {
-    let split = |separates: fn(char) -> bool| -> Vec<&str> {
-        let fields = line
-            .split(separates)
-            .map(|field| field.trim_matches([',', '"']));
-        fields.filter(|field| !field.is_empty()).collect()
-    };
-    let fields = split(|c| c.is_whitespace() || c == ';');
-    if fields.len() > 1 {
-        fields
+    let fields: Vec<_> = if line.contains(';') {
+        line.split(';').collect()
+    } else if line.contains(char::is_whitespace) {
+        line.split_whitespace()
+            .filter(|field| *field != ",")
+            .collect()
     } else {
-        split(|c| c == ',')
-    }
+        line.split(',').collect()
+    };
+    let bare = |field| str::trim(field).trim_matches([',', '"']);
+    fields.into_iter().map(bare).collect()
 }
 
 /// A finite number, with a decimal point or comma.

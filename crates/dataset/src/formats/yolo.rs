@@ -54,7 +54,7 @@ fn mark(line: &str, names: &[String]) -> Result<Mark, String> {
         .find(|value| !(-OVERSHOOT..=1.0 + OVERSHOOT).contains(*value))
     {
         return Err(format!(
-            "{value} looks like pixels; YOLO coordinates are divided by the picture's width and height"
+            "{value} looks like pixels; YOLO coordinates are divided by the picture's size"
         ));
     }
     let (rect, score) = match *values {

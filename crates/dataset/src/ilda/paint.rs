@@ -60,7 +60,7 @@ fn mean(picture: &Plane) -> f32 {
     columns.iter().sum::<f32>() / picture.pixels.len() as f32
 }
 
-/// Gives each needed pixel of `rect` the value at its `source`, or `fill` if that is outside `rect`.
+/// Gives each needed pixel of `rect` the value at its `source`, or `fill` if that is outside it.
 fn remap(
     picture: &mut Plane,
     rect: Rect,

@@ -63,7 +63,7 @@ pub struct Scores {
     pub voc30: Voc,
     /// VOC's rules at IoU 0.5.
     pub voc50: Voc,
-    /// The log-average miss rate at IoU 0.5, over 0.01 to 1 false alarms a picture. Lower is better.
+    /// The log-average miss rate at IoU 0.5, over 0.01 to 1 false alarms a picture.
     pub miss_rate: Option<f64>,
 }
 

@@ -74,9 +74,16 @@ proptest! {
     #![proptest_config(seeded_cases(48))]
 
     #[test]
-    fn the_chosen_object_is_whole_and_on_its_pixels(x in 0..100, y in 0..60, w in 16..220, h in 16..180, seed: u64) {
-        let recipe = Recipe { near_object_chance: 1.0, zoom: (0.2, 1.4), ..geometric() };
-        let (picture, labels) = street_crop(&scene(&[(PERSON, [x, y, x + w, y + h])]), &recipe, seed);
+    fn the_chosen_object_is_whole_and_on_its_pixels(
+        x in 0..100, y in 0..60, w in 16..220, h in 16..180, seed: u64,
+    ) {
+        let recipe = Recipe {
+            near_object_chance: 1.0,
+            zoom: (0.2, 1.4),
+            ..geometric()
+        };
+        let (picture, labels) =
+            street_crop(&scene(&[(PERSON, [x, y, x + w, y + h])]), &recipe, seed);
         let found = labels.objects[0].rect;
         assert_near(white_box(&picture), found, 1.0);
         let stretch = found.width() / found.height() * h as f32 / w as f32;
@@ -87,12 +94,26 @@ proptest! {
     fn any_frame_gives_a_sound_crop(width in 1..200usize, height in 1..200usize, seed: u64) {
         let (frame, labels) = synth::scene(seed, width, height);
         let classes = Classes::new(&["deer", "fox", "boar"].map(String::from));
-        let recipe = Recipe { width: 96, height: 64, long_side: 128, ilda_chance: 0.5, ..Recipe::default() };
+        let recipe = Recipe {
+            width: 96,
+            height: 64,
+            long_side: 128,
+            ilda_chance: 0.5,
+            ..Recipe::default()
+        };
         let make = || crop(&frame, &labels, &classes, &recipe, &mut seeded(seed, 1, 2));
         let (picture, labels) = make();
-        prop_assert!(picture.pixels.len() == 96 * 64 && picture.pixels.iter().all(|pixel| (0.0..=1.0).contains(pixel)));
+        prop_assert!(
+            picture.pixels.len() == 96 * 64
+                && picture
+                    .pixels
+                    .iter()
+                    .all(|pixel| (0.0..=1.0).contains(pixel))
+        );
         for Object { rect, .. } in &labels.objects {
-            prop_assert!(rect.overlap(&picture.bounds()) == *rect && rect.width().min(rect.height()) > 2.0);
+            prop_assert!(
+                rect.overlap(&picture.bounds()) == *rect && rect.width().min(rect.height()) > 2.0
+            );
         }
         prop_assert_eq!((picture, labels), make());
     }

@@ -3,8 +3,10 @@
 use std::{fs, path::PathBuf};
 
 use tempfile::TempDir;
-use thermoscope_dataset::{Classes, Dataset, Sample};
+use thermoscope_dataset::{Classes, Dataset, Sample, output::Format};
 use thermoscope_vision::Plane;
+
+pub const FORMATS: [Format; 3] = [Format::Voc, Format::Coco, Format::Yolo];
 
 /// A temporary folder, whose pictures are all 100×80.
 pub struct Folder(TempDir);
@@ -89,14 +91,16 @@ impl Folder {
 pub fn voc(name: &str) -> String {
     format!(
         "<annotation><object><name>{name}</name><bndbox>\
-         <xmin>11</xmin><ymin>21</ymin><xmax>30</xmax><ymax>60</ymax></bndbox></object></annotation>"
+         <xmin>11</xmin><ymin>21</ymin><xmax>30</xmax><ymax>60</ymax>\
+         </bndbox></object></annotation>"
     )
 }
 
 /// A COCO file with one picture and the same box.
 pub fn coco(file_name: &str, id: u32, name: &str) -> String {
     format!(
-        r#"{{"images": [{{"id": 0, "file_name": "{file_name}"}}], "categories": [{{"id": {id}, "name": "{name}"}}],
+        r#"{{"images": [{{"id": 0, "file_name": "{file_name}"}}],
+        "categories": [{{"id": {id}, "name": "{name}"}}],
         "annotations": [{{"image_id": 0, "category_id": {id}, "bbox": [10, 20, 20, 40]}}]}}"#
     )
 }

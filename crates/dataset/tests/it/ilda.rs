@@ -231,31 +231,65 @@ proptest! {
 
     #[test]
     fn boxes_stay_in_the_frame_and_one_seed_gives_one_result(plan in crowded(), seed: u64) {
-        let online = || ilda::online(plan.clone(), &roles(), &Settings::street(), &mut seeded(seed, 0, 0));
-        prop_assert_eq!((offline(&plan, seed), online()), (offline(&plan, seed), online()));
-        for object in offline(&plan, seed).iter().chain([&online()]).flat_map(|plan| &plan.labels.objects) {
-            prop_assert!(object.rect.area() > 0.0 && object.rect.overlap(&plan.bounds) == object.rect);
+        let online = || {
+            ilda::online(
+                plan.clone(),
+                &roles(),
+                &Settings::street(),
+                &mut seeded(seed, 0, 0),
+            )
+        };
+        prop_assert_eq!(
+            (offline(&plan, seed), online()),
+            (offline(&plan, seed), online())
+        );
+        for object in offline(&plan, seed)
+            .iter()
+            .chain([&online()])
+            .flat_map(|plan| &plan.labels.objects)
+        {
+            prop_assert!(
+                object.rect.area() > 0.0 && object.rect.overlap(&plan.bounds) == object.rect
+            );
         }
     }
 
     #[test]
     fn labels_follow_pixels(plan in apart(), class in 0..3usize, seed: u64) {
         let of_class = |plan: &Plan| -> Vec<_> {
-            plan.labels.objects.iter().filter(|object| object.class == class).map(|object| object.rect).collect()
+            plan.labels
+                .objects
+                .iter()
+                .filter(|object| object.class == class)
+                .map(|object| object.rect)
+                .collect()
         };
         for new in offline(&plan, seed) {
             let (picture, rects) = (painted(&new, &of_class(&plan)), of_class(&new));
-            prop_assert!(rects.iter().all(|rect| is_white(&picture, rect.centre())), "a label with no object");
-            // The corners of a turned box reach past its label, by less than 0.6 of its longer side.
+            prop_assert!(
+                rects.iter().all(|rect| is_white(&picture, rect.centre())),
+                "a label with no object"
+            );
+            // A turned box's corners reach past its label, by less than 0.6 of its longer side.
             let reach = |rect: &Rect| {
                 let ((x, y), side) = (rect.centre(), 2.2 * rect.width().max(rect.height()));
                 Rect::from_centre(x, y, side, side)
             };
-            let turned = new.edits.iter().any(|edit| matches!(edit, Edit::Turn { .. }));
-            let near: Vec<_> = rects.iter().map(|rect| if turned { reach(rect) } else { *rect }).collect();
-            let pixels = (0..SIZE.0 * SIZE.1).map(|index| ((index % SIZE.0) as f32 + 0.5, (index / SIZE.0) as f32 + 0.5));
+            let turned = new
+                .edits
+                .iter()
+                .any(|edit| matches!(edit, Edit::Turn { .. }));
+            let near: Vec<_> = rects
+                .iter()
+                .map(|rect| if turned { reach(rect) } else { *rect })
+                .collect();
+            let pixels = (0..SIZE.0 * SIZE.1)
+                .map(|index| ((index % SIZE.0) as f32 + 0.5, (index / SIZE.0) as f32 + 0.5));
             let mut white = pixels.filter(|at| is_white(&picture, *at));
-            prop_assert!(white.all(|(x, y)| near.iter().any(|rect| rect.contains(x, y))), "an object with no label");
+            prop_assert!(
+                white.all(|(x, y)| near.iter().any(|rect| rect.contains(x, y))),
+                "an object with no label"
+            );
         }
     }
 
@@ -263,13 +297,27 @@ proptest! {
     fn no_label_outlives_its_erased_object(plan in crowded(), seed: u64) {
         let count = |plan: &Plan| plan.labels.objects.len();
         for new in offline(&plan, seed) {
-            let erased = new.edits.iter().filter(|edit| matches!(edit, Edit::Erase { .. })).count();
+            let erased = new
+                .edits
+                .iter()
+                .filter(|edit| matches!(edit, Edit::Erase { .. }))
+                .count();
             prop_assert_eq!(count(&new) + erased, count(&plan));
             // Where there is only erasing, whatever keeps its label keeps all of its pixels.
-            for object in new.labels.objects.iter().filter(|_| erased == new.edits.len()) {
+            for object in new
+                .labels
+                .objects
+                .iter()
+                .filter(|_| erased == new.edits.len())
+            {
                 let whole = painted(&plan, &[object.rect]).pixels;
                 let left = painted(&new, &[object.rect]).pixels;
-                prop_assert!(whole.iter().zip(left).all(|(before, after)| *before < 1.0 || after == 1.0));
+                prop_assert!(
+                    whole
+                        .iter()
+                        .zip(left)
+                        .all(|(before, after)| *before < 1.0 || after == 1.0)
+                );
             }
         }
     }

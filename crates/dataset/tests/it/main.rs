@@ -6,7 +6,11 @@ mod metrics;
 mod parsers;
 
 #[cfg(feature = "fs")]
+mod benchmarks;
+#[cfg(feature = "fs")]
 mod commands;
+#[cfg(feature = "fs")]
+mod detections;
 #[cfg(feature = "fs")]
 mod fixture;
 #[cfg(feature = "fs")]

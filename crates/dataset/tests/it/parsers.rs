@@ -149,6 +149,7 @@ fn yolo_clips_an_overshoot_and_refuses_the_rest() {
     assert_near(clipped.marks[0].rect, Rect::new(0.495, 0.0, 1.0, 1.0), 1e-6);
     for bad in [
         "0 .5 .5 .5",
+        "0,,.5,.5,.5,.9",
         "0 nan .5 .5 .5",
         "-1 .5 .5 .5 .5",
         "0.5 .5 .5 .5 1",
@@ -182,7 +183,8 @@ fn yolo_names_as_a_list_or_a_map() {
     assert!(names(&format!("names: {}", "[".repeat(100_000))).is_err());
 }
 
-const KAIST: &str = "% bbGt version=3\r\nperson 1 2 3 4 1 0 0 0 0 0 0\r\n\r\nPeople 1 2 3 4\r\ncyclist 1 2 3 4 0 0 0 0 0 1 0";
+const KAIST: &str = "% bbGt version=3\r\nperson 1 2 3 4 1 0 0 0 0 0 0\r\n\r\n\
+    People 1 2 3 4\r\ncyclist 1 2 3 4 0 0 0 0 0 1 0";
 
 #[test]
 fn kaist_crowds_and_flags() {
@@ -198,6 +200,8 @@ fn kaist_crowds_and_flags() {
         [1, 2]
     );
 }
+
+const YOLO: &str = "1 0.2 0.5 0.2 0.5\n0 0.1 0.25 0.3 0.25 0.2 0.75\n1,.5,.5,1,1,0.9";
 
 /// A sound file with a few pieces replaced by bytes that parsers trip over.
 fn damaged(file: &'static str) -> impl Strategy<Value = Vec<u8>> {
@@ -251,8 +255,10 @@ proptest! {
     #![proptest_config(seeded_cases(4000))]
 
     #[test]
-    fn fuzzed_yolo(bytes in damaged("1 0.2 0.5 0.2 0.5\n0 0.1 0.25 0.3 0.25 0.2 0.75\n1,.5,.5,1,1,0.9")) {
-        prop_assert!(is_sound(yolo::parse(&bytes, &names()).map(|file| vec![file])));
+    fn fuzzed_yolo(bytes in damaged(YOLO)) {
+        prop_assert!(is_sound(
+            yolo::parse(&bytes, &names()).map(|file| vec![file])
+        ));
     }
 
     #[test]
@@ -267,7 +273,12 @@ proptest! {
 
     #[test]
     fn fuzzed_coco(bytes in damaged(COCO)) {
-        let images = coco::parse(&bytes).map(|file| file.images.into_iter().map(|image| image.annotation).collect());
+        let images = coco::parse(&bytes).map(|file| {
+            file.images
+                .into_iter()
+                .map(|image| image.annotation)
+                .collect()
+        });
         prop_assert!(is_sound(images) && coco_results::parse(&bytes).is_err());
     }
 }
