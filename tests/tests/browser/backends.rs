@@ -1,7 +1,9 @@
 //! The three workers, the choice among them, and what happens when one fails.
 
+use std::fs;
+
 use anyhow::Result;
-use thermoscope_tests::{Host, Page};
+use thermoscope_tests::{Host, Page, site_folder};
 
 use crate::scene::Scene;
 
@@ -23,6 +25,19 @@ async fn check_fallback(host: &Host, backend: &str) -> Result<()> {
     let page = scene.open_page(host, backend).await?;
     scene.pick_and_check(&page, 1, "cpu").await?;
     assert_note(&page, "Using the CPU instead of WebGPU").await
+}
+
+/// A browser refuses a whole module for one instruction that it lacks.
+#[test]
+fn only_the_relaxed_worker_uses_relaxed_simd() -> Result<()> {
+    // In the `target_features` section, the linker names each feature that any function uses.
+    let entry = b"+\x0crelaxed-simd";
+    for binary in ["page", "worker-cpu", "worker-relaxed", "worker-webgpu"] {
+        let module = fs::read(site_folder().join(format!("{binary}_bg.wasm")))?;
+        let uses_it = module.windows(entry.len()).any(|bytes| bytes == entry);
+        assert_eq!(uses_it, binary == "worker-relaxed", "{binary}");
+    }
+    Ok(())
 }
 
 #[tokio::test]
@@ -114,8 +129,13 @@ async fn a_software_adapter_is_not_worth_the_download() -> Result<()> {
     Ok(())
 }
 
-const HARDWARE: &str =
-    "Object.defineProperty(GPUAdapterInfo.prototype, 'isFallbackAdapter', { value: false });";
+/// Passes the software adapter off as hardware, and shrinks the trial to what it can do quickly.
+const HARDWARE: &str = "
+    Object.defineProperty(GPUAdapterInfo.prototype, 'isFallbackAdapter', { value: false });
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function (request) {
+        post.call(this, request.Rehearse ? { Rehearse: { width: 64, height: 64 } } : request);
+    };";
 /// Makes whatever a worker times seem to take an hour.
 const SLOW_CLOCK: &str = "{ let time = 0; performance.now = () => (time += 3.6e6); }";
 

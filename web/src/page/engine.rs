@@ -15,7 +15,7 @@ const WEBGPU_BINARY: &str = "worker-webgpu";
 /// The frame on which the backends are compared.
 const TRIAL_SIZE: (usize, usize) = (640, 512);
 /// The frame that makes the browser optimise the kernels before the first picture comes.
-const WARM_UP_SIZE: (usize, usize) = (192, 160);
+const WARM_UP_SIZE: (usize, usize) = (64, 64);
 
 /// A WebGPU worker that has passed its check, with the time that the trial took it.
 pub(super) struct Challenger {

@@ -4,7 +4,7 @@ use burn::tensor::Device;
 use js_sys::{ArrayBuffer, Uint8Array};
 use thermoscope_model::{DetectOptions, Detector};
 use thermoscope_vision::{
-    Detection, Frame, MAX_FILE_BYTES, RgbaImage, class_colour, decode, preview,
+    DecodeError, Detection, Frame, MAX_FILE_BYTES, RgbaImage, class_colour, decode, preview,
 };
 use wasm_bindgen::Clamped;
 use web_sys::{File, ImageBitmap, ImageData};
@@ -93,11 +93,9 @@ async fn open_device(weights: &[u8]) -> Result<Device, String> {
 }
 
 async fn read(file: &File) -> Result<Vec<u8>, String> {
-    if file.size() > MAX_FILE_BYTES as f64 {
-        return Err(format!(
-            "the file is larger than {} MiB",
-            MAX_FILE_BYTES >> 20
-        ));
+    let size = file.size() as u64;
+    if size > MAX_FILE_BYTES {
+        return Err(DecodeError::FileTooLarge(size).to_string());
     }
     let buffer: ArrayBuffer = settle(file.array_buffer())
         .await
