@@ -22,13 +22,20 @@ const CONDA_RUST: &str = "1.96.0";
 pub struct Toolchain<'a> {
     workspace: &'a Workspace,
     from_conda: bool,
-    /// `PATH`, with the installed tools first.
+    /// `PATH`, with the installed tools. Conda's come last unless its Rust is the one to use.
     path: OsString,
 }
 
 impl<'a> Toolchain<'a> {
     pub fn set_up(workspace: &'a Workspace) -> Result<Self> {
         let toolchain = Self::with_wasm_target(workspace)?;
+        // conda-forge's trunk takes seconds where compiling it takes minutes, and brings wasm-opt.
+        if !toolchain.has("trunk", TRUNK)
+            && let Some(installer) = conda_installer()
+            && let Err(error) = install_from_conda(workspace, installer, &[])
+        {
+            eprintln!("{error:#}");
+        }
         if !toolchain.has("trunk", TRUNK) {
             toolchain.install("trunk", TRUNK, &["--locked"])?;
         }
@@ -73,17 +80,26 @@ impl<'a> Toolchain<'a> {
             return Ok(own);
         }
         eprintln!("rustup could not add the WebAssembly target; trying conda-forge.");
-        install_from_conda(workspace)?;
+        let installer = conda_installer().with_context(|| {
+            format!(
+                "Rust's {WASM_TARGET} target is missing. Install it with `rustup target add \
+                 {WASM_TARGET}` or your system's packages, or install micromamba and try again"
+            )
+        })?;
+        let rust = [
+            format!("rust={CONDA_RUST}"),
+            format!("rust-std-{WASM_TARGET}={CONDA_RUST}"),
+        ];
+        install_from_conda(workspace, installer, &rust)?;
         Ok(conda)
     }
 
     fn new(workspace: &'a Workspace, from_conda: bool) -> Result<Self> {
         let inherited = env::var_os("PATH").unwrap_or_default();
-        let folders = [tools_folder(workspace)]
-            .into_iter()
-            .chain(from_conda.then(|| conda_folder(workspace)))
-            .map(|folder| folder.join("bin"))
-            .chain(env::split_paths(&inherited));
+        let mut folders = vec![tools_folder(workspace).join("bin")];
+        folders.extend(env::split_paths(&inherited));
+        let place = if from_conda { 1 } else { folders.len() };
+        folders.insert(place, conda_folder(workspace).join("bin"));
         Ok(Self {
             workspace,
             from_conda,
@@ -123,31 +139,19 @@ fn conda_folder(workspace: &Workspace) -> PathBuf {
     workspace.cache.join("conda")
 }
 
-fn install_from_conda(workspace: &Workspace) -> Result<()> {
-    let installer = ["micromamba", "mamba", "conda"]
+fn conda_installer() -> Option<&'static str> {
+    ["micromamba", "mamba", "conda"]
         .into_iter()
         .find(|name| output(Command::new(name).arg("--version")).is_some())
-        .with_context(|| {
-            format!(
-                "Rust's {WASM_TARGET} target is missing. Install it with `rustup target add \
-                 {WASM_TARGET}` or your system's packages, or install micromamba and try again"
-            )
-        })?;
+}
+
+/// Makes the conda folder anew, with trunk, wasm-opt and `packages`.
+fn install_from_conda(workspace: &Workspace, installer: &str, packages: &[String]) -> Result<()> {
     run(workspace
         .command(installer)
-        .args([
-            "create",
-            "--yes",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ])
+        .args(["create", "--yes", "--override-channels"])
+        .args(["--channel", "conda-forge", "--prefix"])
         .arg(conda_folder(workspace))
-        .args([
-            format!("rust={CONDA_RUST}"),
-            format!("rust-std-{WASM_TARGET}={CONDA_RUST}"),
-            format!("trunk={TRUNK}"),
-            format!("binaryen={WASM_OPT}"),
-        ]))
+        .args([format!("trunk={TRUNK}"), format!("binaryen={WASM_OPT}")])
+        .args(packages))
 }
