@@ -9,7 +9,8 @@ use crate::{
     bridge::{self, Kernel, is_cpu},
     dense::Dense,
     depthwise::Depthwise,
-    matmul::{Matrix, Packed},
+    matmul::Packed,
+    rows::Matrix,
     window::Window,
 };
 
@@ -36,6 +37,18 @@ impl Filter {
             window,
             packed,
             by_output,
+        }
+    }
+
+    /// The same weights, which no gradient reaches.
+    pub fn without_autodiff(&self) -> Self {
+        let (weights, bias) = (
+            self.weights.clone().without_autodiff(),
+            self.bias.clone().map(Tensor::without_autodiff),
+        );
+        Self {
+            packed: self.packed.clone(),
+            ..Self::new(weights, bias, self.window)
         }
     }
 
@@ -87,6 +100,9 @@ pub fn conv(map: Tensor<4>, filter: &Filter, finish: Finish) -> Tensor<4> {
     );
     if let Some(residual) = &finish.residual {
         assert_eq!(residual.dims(), filter.window.output(map.dims(), outputs));
+    }
+    if depthwise && filter.window.is_pointwise() && filter.bias.is_none() {
+        return finish.apply(map * filter.weights.clone());
     }
     let fused = !depthwise || (Depthwise::supports(filter.window) && finish.residual.is_none());
     if !(fused && is_cpu(&map.device())) {

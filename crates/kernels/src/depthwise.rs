@@ -6,7 +6,7 @@ use std::ops::Range;
 use pulp::Simd;
 
 use crate::{
-    parallel,
+    parallel::{self, Unwritten},
     simd::{Lanes, at_least, floor, width, with_simd},
     window::{Window, by_group},
 };
@@ -15,7 +15,7 @@ use crate::{
 const BAND: usize = 8;
 
 /// Neighbouring outputs held in registers.
-const TILE: usize = 5;
+const TILE: usize = if cfg!(target_family = "wasm") { 5 } else { 10 };
 
 /// The sizes of one convolution.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl Depthwise {
     pub fn forward(self, input: &[f32], weights: &[f32], bias: &[f32], relu: bool) -> Vec<f32> {
         let [pictures, height, width, channels] = self.output;
         let row_len = width * channels;
-        parallel::build(pictures * height, row_len, BAND, |band, out, scratch| {
+        let fill = |band, out: &mut Unwritten, scratch: &mut Vec<f32>| {
             for (picture, rows, before) in by_group(band, height) {
                 let band = Band {
                     input,
@@ -73,7 +73,9 @@ impl Depthwise {
                 let out = &mut out[before * row_len..];
                 specialised!(self.convolve(&band, [weights, bias], floor(relu), out, scratch));
             }
-        })
+        };
+        // SAFETY: the groups cover the band, and `convolve` writes every channel of their pixels.
+        unsafe { parallel::write(pictures * height, row_len, BAND, fill) }
     }
 
     #[inline(always)]
@@ -83,7 +85,7 @@ impl Depthwise {
         band: &Band,
         [weights, bias]: [&[f32]; 2],
         floor: f32,
-        out: &mut [f32],
+        out: &mut Unwritten,
         scratch: &mut Vec<f32>,
     ) {
         let [_, _, columns, channels] = self.output;
@@ -103,7 +105,8 @@ impl Depthwise {
             for row in 0..band.rows.len() {
                 for first in (0..columns).step_by(TILE) {
                     let mut sums = [bias; TILE];
-                    for (tap_y, taps) in taps.iter().enumerate() {
+                    // Opaque, so that the taps are loaded as needed and not spilled from registers.
+                    for (tap_y, taps) in std::hint::black_box(&taps[..]).iter().enumerate() {
                         let start = (row * STRIDE + tap_y * DILATION) * pitch + first * STRIDE;
                         let line = &plane[start..][..=(TILE - 1) * STRIDE + (SIDE - 1) * DILATION];
                         for (tap_x, &tap) in taps.iter().enumerate() {
@@ -116,7 +119,7 @@ impl Depthwise {
                     for (index, sum) in sums.into_iter().enumerate() {
                         if first + index < columns {
                             let pixel = (row * columns + first + index) * channels;
-                            lanes.store(out, pixel, at_least(simd, sum, floor));
+                            lanes.write(out, pixel, at_least(simd, sum, floor));
                         }
                     }
                 }

@@ -1,6 +1,7 @@
 //! Joins maps of neighbouring strides along their channels.
 
 use burn::tensor::Tensor;
+#[cfg(feature = "autodiff")]
 use pulp::Simd;
 
 use crate::{

@@ -7,6 +7,8 @@
 
 #![allow(unsafe_code)]
 
+#[cfg(feature = "allocator")]
+mod allocator;
 mod array;
 mod bridge;
 mod conv;
@@ -17,6 +19,7 @@ mod matmul;
 mod norm;
 mod parallel;
 mod roi;
+mod rows;
 mod sampling;
 mod simd;
 mod summary;
@@ -24,6 +27,8 @@ mod summary;
 mod tests;
 mod window;
 
+#[cfg(feature = "allocator")]
+pub use allocator::{MiMalloc, keep_freed_memory};
 pub use bridge::is_cpu;
 pub use conv::{Filter, Finish, conv};
 pub use join::{Scale, join};

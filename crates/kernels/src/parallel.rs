@@ -2,7 +2,10 @@
 
 use std::{mem::MaybeUninit, ops::Range};
 
-/// Floats in a piece of output that stays in the first-level cache between being zeroed and filled.
+/// Output memory that holds nothing yet.
+pub(crate) type Unwritten = [MaybeUninit<f32>];
+
+/// Floats in a piece that stays in the first-level cache.
 const PIECE: usize = 6 * 1024;
 
 /// How many rows of `row_len` floats make a piece.
@@ -18,16 +21,33 @@ pub(crate) fn build(
     step: usize,
     fill: impl Fn(Range<usize>, &mut [f32], &mut Vec<f32>) + Sync,
 ) -> Vec<f32> {
+    let zero_first = |range, memory: &mut Unwritten, scratch: &mut Vec<f32>| {
+        memory.fill(MaybeUninit::new(0.0));
+        // SAFETY: the line above initialised every element.
+        fill(range, unsafe { memory.assume_init_mut() }, scratch);
+    };
+    // SAFETY: `zero_first` writes every element.
+    unsafe { write(rows, row_len, step, zero_first) }
+}
+
+/// [`build`] without the zeroing, which stalls on memory with no arithmetic to hide behind.
+///
+/// # Safety
+///
+/// `fill` must write every element that it is given.
+pub(crate) unsafe fn write(
+    rows: usize,
+    row_len: usize,
+    step: usize,
+    fill: impl Fn(Range<usize>, &mut Unwritten, &mut Vec<f32>) + Sync,
+) -> Vec<f32> {
     let len = rows * row_len;
     let mut values = Vec::with_capacity(len);
     if len == 0 {
         return values;
     }
-    let piece = |scratch: &mut Vec<f32>, (index, memory): (usize, &mut [MaybeUninit<f32>])| {
-        memory.fill(MaybeUninit::new(0.0));
-        // SAFETY: the line above initialised every element.
-        let zeroed = unsafe { memory.assume_init_mut() };
-        fill(index * step..rows.min((index + 1) * step), zeroed, scratch);
+    let piece = |scratch: &mut Vec<f32>, (index, memory): (usize, &mut Unwritten)| {
+        fill(index * step..rows.min((index + 1) * step), memory, scratch);
     };
     let memory = &mut values.spare_capacity_mut()[..len];
     cfg_select! {
@@ -42,7 +62,7 @@ pub(crate) fn build(
             pieces.for_each_init(Vec::new, piece);
         }
     }
-    // SAFETY: the pieces cover the first `len` elements, and each was initialised.
+    // SAFETY: the pieces cover the first `len` elements, and the caller wrote each.
     unsafe { values.set_len(len) };
     values
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use burn::tensor::{Int, Tensor, TensorData};
+use burn::tensor::{Tensor, TensorData};
 use pulp::Simd;
 
 use crate::{
@@ -16,13 +16,13 @@ use crate::{
 
 /// Pools each region of `map` to `[rois, side, side, channels]`.
 pub fn roi_align(map: Tensor<4>, rois: &[Roi], bins: Bins) -> Tensor<4> {
-    Align::new(map.dims(), rois, bins, false).run(map)
+    align(map, rois, bins, false)
 }
 
 /// Pools each region to `[rois, side, side, channels / side²]`. Channel `c` of bin `b`, counted
 /// row by row, reads only channel `c · side² + b` of `map`.
 pub fn ps_align(map: Tensor<4>, rois: &[Roi], bins: Bins) -> Tensor<4> {
-    Align::new(map.dims(), rois, bins, true).run(map)
+    align(map, rois, bins, true)
 }
 
 /// [`ps_align`] of the ReLU of a 1×1 convolution of `map`. For inference on the CPU, only the few
@@ -65,8 +65,56 @@ pub fn projected_ps_align(map: Tensor<4>, filter: &Filter, rois: &[Roi], bins: B
     Tensor::from_data(TensorData::new(values, align.output), &device)
 }
 
+fn align(map: Tensor<4>, rois: &[Roi], bins: Bins, sensitive: bool) -> Tensor<4> {
+    match is_cpu(&map.device()) {
+        true => bridge::run(
+            &mut Align::new(map.dims(), rois, bins, sensitive),
+            [map.into()],
+        ),
+        false => stock(map, rois, bins, sensitive),
+    }
+}
+
+/// A matrix product down the rows, then a weighted sum along them. Gathering would be less work,
+/// but burn's gradient of it is one serial loop over every tap, which some drivers cut short.
+pub(crate) fn stock(map: Tensor<4>, rois: &[Roi], bins: Bins, sensitive: bool) -> Tensor<4> {
+    let (device, dims @ [pictures, height, width, inputs]) = (map.device(), map.dims());
+    let (count, side, lines) = (rois.len(), bins.side, pictures * height);
+    let channels = if sensitive {
+        inputs / bins.count()
+    } else {
+        inputs
+    };
+    if rois.is_empty() {
+        return Tensor::zeros([0, side, side, channels], &device);
+    }
+    let [rows, columns] = bins.matrices(rois, dims);
+    let rows = Tensor::<3>::from_data(TensorData::new(rows, [count, side, lines]), &device);
+    let columns =
+        Tensor::<4>::from_data(TensorData::new(columns, [count, 1, side, width]), &device);
+    if !sensitive {
+        let strips = rows
+            .flatten::<2>(0, 1)
+            .matmul(map.reshape([lines, width * channels]));
+        return columns.matmul(strips.reshape([count, side, width, channels]));
+    }
+    // Each row of bins has its own channels, and so has each column within it.
+    let by_row = map
+        .reshape([lines, width, channels, side, side])
+        .permute([3, 0, 2, 4, 1])
+        .flatten::<3>(2, 4);
+    let strips = rows
+        .swap_dims(0, 1)
+        .matmul(by_row)
+        .reshape([side, count, channels, side, width]);
+    (strips * columns.unsqueeze())
+        .sum_dim(4)
+        .squeeze_dim::<4>(4)
+        .permute([1, 0, 3, 2])
+}
+
 #[derive(Clone, Debug)]
-pub(crate) struct Align {
+struct Align {
     taps: Arc<Vec<Tap>>,
     bins: Bins,
     sensitive: bool,
@@ -74,7 +122,7 @@ pub(crate) struct Align {
 }
 
 impl Align {
-    pub fn new(map: [usize; 4], rois: &[Roi], bins: Bins, sensitive: bool) -> Self {
+    fn new(map: [usize; 4], rois: &[Roi], bins: Bins, sensitive: bool) -> Self {
         let groups = if sensitive { bins.count() } else { 1 };
         assert!(
             map[3].is_multiple_of(groups),
@@ -87,40 +135,6 @@ impl Align {
             sensitive,
             output,
         }
-    }
-
-    fn run(mut self, map: Tensor<4>) -> Tensor<4> {
-        match is_cpu(&map.device()) {
-            true => bridge::run(&mut self, [map.into()]),
-            false => self.stock(map),
-        }
-    }
-
-    /// Selects a row of channels for each tap. PSalign has a row for each pixel and bin.
-    pub fn stock(&self, map: Tensor<4>) -> Tensor<4> {
-        let (device, channels) = (map.device(), self.output[3]);
-        if self.taps.is_empty() {
-            return Tensor::zeros(self.output, &device);
-        }
-        let (per_bin, groups) = (self.bins.taps_per_bin(), map.dims()[3] / channels);
-        let rows = map
-            .reshape([-1, channels as i32, groups as i32])
-            .swap_dims(1, 2)
-            .flatten::<2>(0, 1);
-        let (indices, weights): (Vec<i32>, Vec<f32>) = (self.taps.iter().enumerate())
-            .map(|(index, tap)| {
-                (
-                    (tap.pixel * groups + index / per_bin % groups) as i32,
-                    tap.weight,
-                )
-            })
-            .unzip();
-        let bins = indices.len() / per_bin;
-        let indices = Tensor::<1, Int>::from_ints(indices.as_slice(), &device);
-        let weights = Tensor::<3>::from_data(TensorData::new(weights, [bins, per_bin, 1]), &device);
-        (rows.select(0, indices).reshape([bins, per_bin, channels]) * weights)
-            .sum_dim(1)
-            .reshape(self.output)
     }
 
     /// The output, with `fill` given each bin's index within its region, its taps and its channels.
@@ -140,7 +154,7 @@ impl Kernel<1> for Align {
     fn forward(&mut self, [map]: &[Array; 1]) -> Array {
         let (channels, map) = (map.dims::<4>()[3], &**map);
         let values = self.pool(|bin, taps, out| {
-            for tap in taps {
+            with_simd!(|simd| for tap in taps {
                 let pixel = &map[tap.pixel * channels..][..channels];
                 let add = |(out, value): (&mut f32, &f32)| *out += tap.weight * value;
                 match self.sensitive {
@@ -150,7 +164,7 @@ impl Kernel<1> for Align {
                         .for_each(add),
                     false => out.iter_mut().zip(pixel).for_each(add),
                 }
-            }
+            });
         });
         Array::new(values, self.output)
     }

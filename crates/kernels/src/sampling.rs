@@ -60,6 +60,38 @@ impl Bins {
         taps
     }
 
+    /// The same weights, which are a product of one along each axis: `[rois, side, pictures · height]`
+    /// for the bins' rows and `[rois, side, width]` for their columns.
+    pub(crate) fn matrices(
+        self,
+        rois: &[Roi],
+        [pictures, height, width, _]: [usize; 4],
+    ) -> [Vec<f32>; 2] {
+        let (mut rows, mut columns) = (Vec::new(), Vec::new());
+        let append = |matrix: &mut Vec<f32>, taps: Vec<Tap>, first: usize, len: usize| {
+            for taps in taps.chunks(2 * self.samples) {
+                let start = matrix.len();
+                matrix.resize(start + len, 0.0);
+                taps.iter()
+                    .for_each(|tap| matrix[start + first + tap.pixel] += tap.weight);
+            }
+        };
+        for &Roi {
+            picture,
+            corners: [x0, y0, x1, y1],
+        } in rois
+        {
+            append(
+                &mut rows,
+                self.along(y0, y1, height),
+                picture * height,
+                pictures * height,
+            );
+            append(&mut columns, self.along(x0, x1, width), 0, width);
+        }
+        [rows, columns]
+    }
+
     /// The two neighbours of each sample along one axis.
     fn along(self, start: f32, end: f32, size: usize) -> Vec<Tap> {
         let count = self.side * self.samples;

@@ -2,6 +2,8 @@
 
 use pulp::Simd;
 
+use crate::parallel::Unwritten;
+
 /// Evaluates the body with `simd` bound to the best instruction set of this processor.
 ///
 /// Only code that is inlined into the body is compiled for that instruction set.
@@ -63,6 +65,11 @@ pub(crate) const fn width<S: Simd>(_: S) -> usize {
     S::F32_LANES
 }
 
+/// Whether there are 32 vector registers. WebAssembly cannot tell, and x86 gives it 16.
+pub(crate) const fn roomy<S: Simd>() -> bool {
+    S::REGISTER_COUNT >= 32 && !cfg!(target_family = "wasm")
+}
+
 /// `value`, raised to `floor` where it is lower. NaN stays NaN on every instruction set.
 #[inline(always)]
 pub(crate) fn at_least<S: Simd>(simd: S, value: S::f32s, floor: S::f32s) -> S::f32s {
@@ -117,6 +124,17 @@ impl<S: Simd> Lanes<S> {
         } else {
             self.simd
                 .partial_store_f32s(&mut values[..self.len], vector);
+        }
+    }
+
+    /// [`Self::store`], into new memory.
+    #[inline(always)]
+    pub fn write(self, values: &mut Unwritten, pixel: usize, vector: S::f32s) {
+        let values = &mut values[pixel + self.start..];
+        if self.len == S::F32_LANES {
+            values[..S::F32_LANES].write_copy_of_slice(bytemuck::cast_slice(&[vector]));
+        } else {
+            values[..self.len].write_copy_of_slice(&bytemuck::cast_slice(&[vector])[..self.len]);
         }
     }
 

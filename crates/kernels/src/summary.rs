@@ -6,6 +6,7 @@ use crate::{
     array::Array,
     bridge::{self, Kernel, is_cpu},
     parallel,
+    simd::with_simd,
 };
 
 /// What is summarised away.
@@ -64,7 +65,7 @@ fn accumulate(values: &[f32], kept: usize, out: &mut [f32]) {
 
 impl Kernel<1> for Over {
     fn forward(&mut self, [map]: &[Array; 1]) -> Array {
-        const LANES: usize = 8;
+        const LANES: usize = 16;
         let ([groups, count, kept], shape) = self.split(map.dims());
         let (map, len) = (&**map, count * kept);
         let values = parallel::build(
@@ -72,7 +73,7 @@ impl Kernel<1> for Over {
             2 * kept,
             parallel::rows_per_piece(len),
             |groups, out, _| {
-                for (values, out) in map[groups.start * len..]
+                with_simd!(|simd| for (values, out) in map[groups.start * len..]
                     .chunks(len)
                     .zip(out.chunks_mut(2 * kept))
                 {
@@ -89,7 +90,7 @@ impl Kernel<1> for Over {
                         accumulate(values, kept, out);
                     }
                     out[..kept].iter_mut().for_each(|sum| *sum /= count as f32);
-                }
+                });
             },
         );
         Array::new(values, shape)

@@ -151,8 +151,22 @@ fn dense_convolutions_match_stock() {
 }
 
 #[test]
+fn convolutions_with_many_weights_match_stock() {
+    check_conv([2, 15, 9, 128], window([3, 3], 1, 2), 128, 130, true);
+    check_conv([1, 9, 7, 320], window([3, 3], 2, 1), 320, 70, true);
+    check_conv([1, 1, 201, 8256], window([1, 1], 1, 1), 8256, 35, true);
+}
+
+#[test]
 fn depthwise_convolutions_match_stock() {
-    for (side, stride, dilation) in [(3, 1, 1), (3, 2, 1), (3, 1, 2), (5, 1, 1), (5, 2, 1)] {
+    for (side, stride, dilation) in [
+        (1, 1, 1),
+        (3, 1, 1),
+        (3, 2, 1),
+        (3, 1, 2),
+        (5, 1, 1),
+        (5, 2, 1),
+    ] {
         for map in [[3, 11, 7, 19], [1, 1, 1, 2], [2, 18, 10, 32], [2, 3, 2, 5]] {
             check_conv(map, window([side; 2], stride, dilation), 1, map[3], false);
         }
@@ -245,7 +259,7 @@ fn joining_matches_stock() {
 fn summaries_match_stock() {
     for over in [Over::Pixels, Over::Channels] {
         let ours = |maps: &[Tensor<4>]| mean_and_max(maps[0].clone(), over);
-        for map in [[3, 5, 7, 19], [2, 16, 20, 24], [1, 1, 1, 1]] {
+        for map in [[3, 5, 7, 19], [2, 16, 20, 48], [1, 1, 1, 1]] {
             assert_agree(
                 &[map],
                 &ours,
@@ -347,7 +361,7 @@ fn both_forms_of_roi_align_match_naive_loops() {
             let align = if sensitive { ps_align } else { roi_align };
             let kernel = outcome(&[dims], &|map| align(map[0].clone(), &ROIS, bins));
             let stock = outcome(&[dims], &|map| {
-                roi::Align::new(dims, &ROIS, bins, sensitive).stock(map[0].clone())
+                roi::stock(map[0].clone(), &ROIS, bins, sensitive)
             });
             for (index, naive) in naive_align(dims, bins, sensitive).iter().enumerate() {
                 assert_close(&kernel[index], naive, "kernel");

@@ -1,13 +1,17 @@
 //! Dense convolution: patches of a few dozen pixels at a time, multiplied while in cache.
 
+#[cfg(feature = "autodiff")]
+mod backward;
+
 use std::ops::Range;
 
 use pulp::Simd;
 
 use crate::{
-    matmul::{Matrix, Packed, TILE_ROWS, multiply_add},
-    parallel,
-    simd::{Lanes, with_simd},
+    matmul::{Output, Packed, TILE_ROWS, multiply},
+    parallel::{self, Unwritten},
+    rows::{Matrix, Scattered},
+    simd::{Lanes, floor, with_simd},
     window::{Window, by_group},
 };
 
@@ -33,6 +37,16 @@ struct Run {
     source: usize,
 }
 
+/// Fills `to`, which is not empty, with every `step`-th value of `from`.
+#[inline(always)]
+fn copy_every(step: usize, from: &[f32], to: &mut [f32]) {
+    let last = to.len() - 1;
+    to[last] = from[last * step];
+    for (to, from) in to[..last].iter_mut().zip(from.chunks_exact(step)) {
+        *to = from[0];
+    }
+}
+
 impl Dense {
     fn pixels(self) -> usize {
         self.output[..3].iter().product()
@@ -51,12 +65,43 @@ impl Dense {
         relu: bool,
     ) -> Vec<f32> {
         let channels = self.output[3];
-        parallel::build(self.pixels(), channels, BLOCK, |block, out, scratch| {
-            if !residual.is_empty() {
-                out.copy_from_slice(&residual[block.start * channels..block.end * channels]);
+        // Larger blocks spread the cost of setting one up where a pixel is little work, and of
+        // fetching the weights where they outgrow the cache.
+        let step = if (32..8192).contains(&self.depth()) {
+            BLOCK
+        } else {
+            3 * BLOCK
+        };
+        let fill = |block: Range<usize>, values: &mut Unwritten, scratch: &mut Vec<f32>| {
+            let residual = residual.get(block.start * channels..).unwrap_or_default();
+            let out = Output {
+                values,
+                residual,
+                floor: floor(relu),
+            };
+            if self.window.is_pointwise() || self.input[3] < FEW_CHANNELS {
+                return multiply(self.patches(input, block, scratch), weights, out);
             }
-            multiply_add(self.patches(input, block, scratch), weights, out, relu);
-        })
+            // Nothing writes to the scratch space on this path, so it stays zero.
+            scratch.resize(self.input[3], 0.0);
+            let mut patches = Scattered::new(block.len(), self.window.taps(), scratch);
+            let step = self.window.stride * self.input[3];
+            self.for_each_run(
+                block,
+                |Run {
+                     tap,
+                     pixels,
+                     source,
+                 }| {
+                    for (index, pixel) in pixels.enumerate() {
+                        patches.set(tap, pixel, &input[source + index * step..]);
+                    }
+                },
+            );
+            multiply(&patches, weights, out);
+        };
+        // SAFETY: either path ends in `multiply`, which writes every element.
+        unsafe { parallel::write(self.pixels(), channels, step, fill) }
     }
 
     /// A row for each pixel of `block`, holding what its window reads.
@@ -95,10 +140,11 @@ impl Dense {
                 if channels < FEW_CHANNELS {
                     for channel in 0..channels {
                         let row = &mut patches[(tap * channels + channel) * len..][pixels.clone()];
-                        let values = input[source + channel..].iter().step_by(step);
-                        row.iter_mut()
-                            .zip(values)
-                            .for_each(|(to, from)| *to = *from);
+                        match step {
+                            // A constant step lets the stem's copy vectorise.
+                            2 => copy_every(2, &input[source + channel..], row),
+                            _ => copy_every(step, &input[source + channel..], row),
+                        }
                     }
                     return;
                 }
@@ -146,71 +192,5 @@ impl Dense {
                 }
             }
         }
-    }
-}
-
-#[cfg(feature = "autodiff")]
-impl Dense {
-    pub fn weight_gradient(self, input: &[f32], gradient: &[f32]) -> Vec<f32> {
-        let channels = self.output[3];
-        let len = self.depth() * channels;
-        parallel::sum(self.pixels(), 80, len, |block, total, scratch| {
-            let gradient = &gradient[block.start * channels..block.end * channels];
-            let gradient = Packed::new(Matrix::new(gradient, channels), &[]);
-            multiply_add(
-                self.patches(input, block, scratch).transposed(),
-                &gradient,
-                total,
-                false,
-            );
-        })
-    }
-
-    pub fn input_gradient(self, weights: &[f32], gradient: &[f32]) -> Vec<f32> {
-        let channels = self.output[3];
-        let weights = Packed::new(Matrix::new(weights, channels).transposed(), &[]);
-        if self.window.is_pointwise() {
-            let reversed = Self {
-                input: self.output,
-                output: self.input,
-                ..self
-            };
-            return reversed.forward(gradient, &weights, &[], false);
-        }
-        // Windows overlap, so each picture is summed by one thread.
-        let pixels = self.output[1] * self.output[2];
-        let picture_len = self.input[1..].iter().product();
-        parallel::build(self.input[0], picture_len, 1, |picture, out, patches| {
-            let gradient = &gradient[picture.start * pixels * channels..][..pixels * channels];
-            for (index, gradient) in gradient.chunks(BLOCK * channels).enumerate() {
-                let block = index * BLOCK..index * BLOCK + gradient.len() / channels;
-                patches.clear();
-                patches.resize(block.len() * self.depth(), 0.0);
-                multiply_add(Matrix::new(gradient, channels), &weights, patches, false);
-                with_simd!(|simd| self.scatter(simd, patches, block.clone(), out));
-            }
-        })
-    }
-
-    #[inline(always)]
-    fn scatter<S: Simd>(self, simd: S, patches: &[f32], block: Range<usize>, picture: &mut [f32]) {
-        let (channels, depth) = (self.input[3], self.depth());
-        let step = self.window.stride * channels;
-        self.for_each_run(
-            block,
-            #[inline(always)]
-            |Run {
-                 tap,
-                 pixels,
-                 source,
-             }| {
-                for lanes in Lanes::over(simd, channels) {
-                    for (index, pixel) in pixels.clone().enumerate() {
-                        let values = lanes.load(patches, pixel * depth + tap * channels);
-                        lanes.add(picture, source + index * step, values);
-                    }
-                }
-            },
-        );
     }
 }
