@@ -6,8 +6,10 @@ mod built;
 mod chromium;
 mod host;
 mod page;
+mod shell;
 
 pub use built::{binary, site_folder};
 pub use chromium::Chromium;
 pub use host::Host;
 pub use page::{Found, Page};
+pub use shell::{Ended, Shell};

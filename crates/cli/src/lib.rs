@@ -1,14 +1,16 @@
 //! What the `thermoscope` and `train` programs share.
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
-/// Keeps large buffers for the next layer, where the system's allocator would unmap them.
+use thermoscope_kernels::{MiMalloc, keep_freed_memory};
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: MiMalloc = MiMalloc;
 
-/// A program's exit status, with an error printed as its chain of causes.
-pub fn exit(result: anyhow::Result<ExitCode>) -> ExitCode {
-    result.unwrap_or_else(|error| {
+/// Runs a program, and prints its error as a chain of causes.
+pub fn run(program: impl FnOnce() -> anyhow::Result<ExitCode>) -> ExitCode {
+    keep_freed_memory();
+    program().unwrap_or_else(|error| {
         // A reader such as `head` may stop listening, which is no fault.
         let closed = |error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe;
         if !error.downcast_ref().is_some_and(closed) {
@@ -16,4 +18,27 @@ pub fn exit(result: anyhow::Result<ExitCode>) -> ExitCode {
         }
         ExitCode::FAILURE
     })
+}
+
+/// The options that say which classes a dataset is read for.
+#[derive(clap::Args)]
+pub struct ClassArguments {
+    /// The classes, which are matched to a dataset's by name [default: car,person,bicycle]
+    #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
+    classes: Option<Vec<String>>,
+    /// A file of `NAME = CLASS` lines that adds to the built-in aliases
+    #[arg(long, value_name = "FILE")]
+    pub aliases: Option<PathBuf>,
+}
+
+impl ClassArguments {
+    /// The names, if the user gave any.
+    pub fn names(&self) -> Option<Vec<String>> {
+        let names = self
+            .classes
+            .as_ref()?
+            .iter()
+            .map(|name| name.trim().to_owned());
+        Some(names.filter(|name| !name.is_empty()).collect())
+    }
 }

@@ -28,6 +28,8 @@ mod table;
 
 pub use classes::{Classes, Role};
 #[cfg(feature = "fs")]
-pub use folder::{Counts, Dataset, Error, Layout, Problem, Sample, Severity, Split, Summary};
+pub use folder::{
+    Counts, Dataset, Error, Layout, Problem, Sample, Severity, Split, Summary, find_pictures,
+};
 pub use labels::{Labels, Object};
 pub use random::seeded;

@@ -21,8 +21,11 @@ pub async fn check_device(weights: &[u8], device: &Device) -> Result<(), DetectE
 
 async fn answer(weights: &Weights, device: &Device) -> Result<Vec<f32>, DetectError> {
     let Detector {
-        network, layers, ..
-    } = Detector::new(weights, device);
+        description,
+        network,
+        layers,
+        ..
+    } = Detector::new(weights.clone(), device);
     let (width, height) = (128, 96);
     let grey = |pixel: usize| {
         ((pixel % width) as f32 / 9.0).sin() * ((pixel / width) as f32 / 14.0).cos() * 0.4 + 0.5
@@ -32,16 +35,17 @@ async fn answer(weights: &Weights, device: &Device) -> Result<Vec<f32>, DetectEr
         height,
         pixels: (0..width * height).map(grey).collect(),
     };
-    let one = network.stage_one(
-        &layers,
-        weights.description.preprocessing.tensor(&[pattern], device),
-    );
+    let input = description
+        .preprocessing
+        .input(&[pattern], network.stride(), device);
     let region = |index: u8| Roi {
         picture: 0,
         corners: [0.0, 3.0, 25.0, 50.0].map(|edge| edge + f32::from(index) / 2.0),
     };
-    let two = network.stage_two(&layers, &one, &(0..128).map(region).collect::<Vec<_>>());
-    Ok(read([one.outputs.flatten(0, 1), two]).await?.concat())
+    let rois: Vec<_> = (0..128).map(region).collect();
+    Ok(read(network.outputs(&layers, &input, &rois))
+        .await?
+        .concat())
 }
 
 fn compare(found: &[f32], known: &[f32]) -> Result<(), DetectError> {

@@ -32,11 +32,29 @@ impl Gates {
         }
     }
 
-    /// `map`, plus its copy through the channel gate and then the spatial gate.
-    pub fn emphasise(&self, layers: &Layers, map: Tensor<4>) -> Tensor<4> {
-        let summary = mean_and_max(map.clone(), Over::Pixels);
-        let gated = map.clone() * sigmoid(layers.run(&self.channel, summary).sum_dim(2));
-        let summary = mean_and_max(gated.clone(), Over::Channels);
-        gated * sigmoid(layers.run(&[self.spatial], summary)) + map
+    /// The channel gate of `map`, and then the spatial gate of what that lets through.
+    pub fn forward(&self, layers: &Layers, map: Tensor<4>) -> Attention {
+        let channel = sigmoid(
+            layers
+                .run(&self.channel, mean_and_max(map.clone(), Over::Pixels))
+                .sum_dim(2),
+        );
+        let gated = map * channel.clone();
+        let spatial =
+            sigmoid(layers.run(&[self.spatial], mean_and_max(gated.clone(), Over::Channels)));
+        Attention {
+            channel,
+            gated,
+            spatial,
+        }
     }
+}
+
+pub(crate) struct Attention {
+    /// `[pictures, 1, 1, channels]`.
+    pub channel: Tensor<4>,
+    /// The map times `channel`.
+    pub gated: Tensor<4>,
+    /// `[pictures, height, width, 1]`.
+    pub spatial: Tensor<4>,
 }

@@ -29,16 +29,16 @@ struct Norm {
 
 impl Layers {
     /// With each batch norm's running statistics folded into its convolution.
-    pub fn for_inference(plan: &Plan, weights: &Weights, device: &Device) -> Self {
+    pub fn for_inference(plan: &Plan, mut weights: Weights, device: &Device) -> Self {
         let bound = plan.layers.iter().map(|(name, conv)| {
-            let values = |role: Role| &weights.tensors[&role.of(name)];
-            let mut weight = values(Role::Weight).clone();
-            let mut bias = conv
-                .roles()
-                .contains(&Role::Bias)
-                .then(|| values(Role::Bias).clone());
-            if let (Offset::BatchNorm, Some(bias)) = (&conv.offset, &mut bias) {
-                let gains: Vec<f32> = (values(Role::Scale).iter().zip(values(Role::Variance)))
+            let mut take = |role: Role| weights.tensors.remove(&role.of(name));
+            let (mut weight, mut bias) = (take(Role::Weight).unwrap_or_default(), take(Role::Bias));
+            // In main memory, which spares a GPU hundreds of tiny kernels.
+            if let ([Some(scale), Some(mean), Some(variance)], Some(bias)) = (
+                [Role::Scale, Role::Mean, Role::Variance].map(take),
+                &mut bias,
+            ) {
+                let gains: Vec<f32> = (scale.iter().zip(variance))
                     .map(|(scale, variance)| scale / (variance + NORM_EPSILON).sqrt())
                     .collect();
                 for outputs in weight.chunks_mut(conv.outputs) {
@@ -47,7 +47,7 @@ impl Layers {
                         .zip(&gains)
                         .for_each(|(weight, gain)| *weight *= gain);
                 }
-                for ((bias, gain), mean) in bias.iter_mut().zip(&gains).zip(values(Role::Mean)) {
+                for ((bias, gain), mean) in bias.iter_mut().zip(&gains).zip(mean) {
                     *bias -= gain * mean;
                 }
             }
@@ -62,25 +62,51 @@ impl Layers {
         Self(bound.collect())
     }
 
-    /// For one forward pass that normalises by the batch. `tensor` gives a flat tensor by name.
+    /// For one forward pass of training. `tensor` gives a flat tensor by name.
     pub fn for_training(plan: &Plan, tensor: impl Fn(&str) -> Tensor<1>) -> Self {
         let bound = plan.layers.iter().map(|(name, conv)| {
             let get = |role: Role| tensor(&role.of(name));
-            let bias = matches!(conv.offset, Offset::Bias(_)).then(|| get(Role::Bias));
-            let norm = matches!(conv.offset, Offset::BatchNorm).then(|| Norm {
-                layer: name.clone(),
-                scale: get(Role::Scale),
-                shift: get(Role::Bias),
-                seen: OnceLock::new(),
-            });
-            let filter = Filter::new(get(Role::Weight).reshape(conv.shape()), bias, conv.window);
+            let (mut weight, mut bias, mut norm) =
+                (get(Role::Weight).reshape(conv.shape()), None, None);
+            match conv.offset {
+                Offset::Nothing => {}
+                Offset::Bias(_) => bias = Some(get(Role::Bias)),
+                Offset::BatchNorm => {
+                    let (scale, shift) = (get(Role::Scale), get(Role::Bias));
+                    norm = Some(Norm {
+                        layer: name.clone(),
+                        scale,
+                        shift,
+                        seen: OnceLock::new(),
+                    });
+                }
+                Offset::FrozenNorm => {
+                    let gain = get(Role::Scale) / (get(Role::Variance) + NORM_EPSILON).sqrt();
+                    bias = Some(get(Role::Bias) - get(Role::Mean) * gain.clone());
+                    weight = weight * gain.unsqueeze();
+                }
+            }
             Bound {
-                filter,
+                filter: Filter::new(weight, bias, conv.window),
                 norm,
                 relu: conv.relu,
             }
         });
         Self(bound.collect())
+    }
+
+    /// The same layers, which no gradient reaches. They must have no live batch norm.
+    #[cfg(feature = "train")]
+    pub(crate) fn without_autodiff(&self) -> Self {
+        let detach = |bound: &Bound| {
+            assert!(bound.norm.is_none());
+            Bound {
+                filter: bound.filter.without_autodiff(),
+                norm: None,
+                relu: bound.relu,
+            }
+        };
+        Self(self.0.iter().map(detach).collect())
     }
 
     /// The statistics that the batch norms saw, under the names of their running averages.

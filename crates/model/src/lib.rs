@@ -17,27 +17,37 @@ mod check;
 mod deltas;
 mod detector;
 mod gates;
+mod inception;
 mod input;
 mod layers;
 #[cfg(feature = "train")]
 mod loss;
+mod multiscale;
+mod network;
+mod pedestrian;
 mod plan;
 mod pretrained;
 mod readback;
+mod scores;
 mod street;
+mod view;
 mod weights;
 
 pub use burn::tensor::{Device, read_sync as block_on};
 pub use check::check_device;
-pub use detector::{DEFAULT_THRESHOLD, DetectOptions, Detector, LOWEST_SCORE, SIZES, Timings};
-pub use input::Preprocessing;
+pub use detector::{DEFAULT_THRESHOLD, DetectOptions, Detector, LOWEST_SCORE, Tiling};
+pub use input::{Channel, Input, Preprocessing, SIZES};
 pub use layers::Layers;
 #[cfg(feature = "train")]
 pub use loss::{Batch, Loss};
+pub use multiscale::{MultiscaleSettings, Pooling};
+pub use network::{Architecture, Network};
+pub use pedestrian::PedestrianSettings;
 pub use plan::{Plan, Role, TensorSpec};
 pub use readback::DetectError;
-pub use street::{Street, StreetSettings};
-pub use weights::{Architecture, Description, Weights, WeightsError};
+pub use street::StreetSettings;
+pub use view::Timings;
+pub use weights::{Description, LARGEST_WEIGHTS, Weights, WeightsError};
 
 /// The weights file of the default `street` model.
 #[cfg(feature = "builtin")]

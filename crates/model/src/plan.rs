@@ -17,9 +17,37 @@ pub(crate) enum Offset {
     /// A bias, with its first values.
     Bias(Vec<f32>),
     BatchNorm,
+    /// A batch norm that keeps its statistics in training too.
+    FrozenNorm,
 }
 
-/// The names of a layer's convolution and batch norm in a pretrained backbone.
+/// A convolution's first weights. All but the last are uniform about zero.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Init {
+    /// Within this number over the root of the values that an output reads.
+    FanIn(f32),
+    Xavier,
+    Constant(f32),
+}
+
+/// The outputs of a layer that predicts classes: one for each class, then some that they share,
+/// then some more for each class in turn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ByClass {
+    pub shared: usize,
+    pub more_each: usize,
+}
+
+impl ByClass {
+    pub fn sharing(shared: usize) -> Self {
+        Self {
+            shared,
+            more_each: 0,
+        }
+    }
+}
+
+/// The names of a layer's convolution, and of its batch norm or bias, in a pretrained backbone.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub conv: String,
@@ -35,11 +63,11 @@ pub(crate) struct Conv {
     pub outputs: usize,
     pub offset: Offset,
     pub relu: bool,
-    /// Multiplies the first weights.
-    pub gain: f32,
+    pub init: Init,
     pub source: Option<Source>,
-    /// Whether the outputs stand for classes.
-    pub by_class: bool,
+    /// Whether it stays as it is once it has pretrained weights.
+    pub early: bool,
+    pub by_class: Option<ByClass>,
 }
 
 impl Conv {
@@ -51,9 +79,10 @@ impl Conv {
             outputs,
             offset: Offset::BatchNorm,
             relu: true,
-            gain: 1.0,
+            init: Init::FanIn(1.0),
             source: None,
-            by_class: false,
+            early: false,
+            by_class: None,
         }
     }
 
@@ -80,9 +109,23 @@ impl Conv {
         let linear = Self::linear(inputs, bias.len());
         Self {
             offset: Offset::Bias(bias),
-            gain: 0.1,
-            by_class: true,
+            init: Init::FanIn(0.1),
             ..linear
+        }
+    }
+
+    pub fn by_class(self, layout: ByClass) -> Self {
+        Self {
+            by_class: Some(layout),
+            ..self
+        }
+    }
+
+    /// With He's first weights, which keep a deep stack's activations at one size.
+    pub fn he(self) -> Self {
+        Self {
+            init: Init::FanIn(6_f32.sqrt()),
+            ..self
         }
     }
 
@@ -107,7 +150,7 @@ impl Conv {
         match self.offset {
             Offset::Nothing => &[Role::Weight],
             Offset::Bias(_) => &[Role::Weight, Role::Bias],
-            Offset::BatchNorm => &[
+            Offset::BatchNorm | Offset::FrozenNorm => &[
                 Role::Weight,
                 Role::Scale,
                 Role::Bias,
@@ -171,9 +214,20 @@ impl TensorSpec<'_> {
         }
     }
 
-    /// Whether it belongs to the part that ImageNet weights exist for.
-    pub fn is_backbone(&self) -> bool {
+    /// How many values it has.
+    #[expect(clippy::len_without_is_empty, reason = "none is empty")]
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether ImageNet weights exist for it.
+    pub fn is_pretrained(&self) -> bool {
         self.conv.source.is_some()
+    }
+
+    /// Whether training leaves it alone unless it starts from nothing.
+    pub fn is_early(&self) -> bool {
+        self.conv.early
     }
 
     /// Values to start training from.
@@ -182,8 +236,14 @@ impl TensorSpec<'_> {
         match (self.role, &conv.offset) {
             (Role::Weight, _) => {
                 let fan_in = conv.window.taps() * conv.inputs;
-                let bound = conv.gain / (fan_in as f32).sqrt();
-                (0..fan_in * conv.outputs)
+                let bound = match conv.init {
+                    Init::FanIn(gain) => gain / (fan_in as f32).sqrt(),
+                    Init::Xavier => {
+                        (6_f32 / (fan_in + conv.window.taps() * conv.outputs) as f32).sqrt()
+                    }
+                    Init::Constant(value) => return vec![value; self.len()],
+                };
+                (0..self.len())
                     .map(|_| rng.random_range(-bound..bound))
                     .collect()
             }
@@ -204,6 +264,15 @@ impl Plan {
     pub(crate) fn add(&mut self, name: impl Into<String>, conv: Conv) -> Layer {
         self.layers.push((name.into(), conv));
         Layer(self.layers.len() - 1)
+    }
+
+    /// Adds a layer of the backbone, whose convolution and batch norm timm has under these names.
+    pub(crate) fn add_pretrained(&mut self, conv: &str, norm: &str, layer: Conv) -> Layer {
+        let source = Some(Source {
+            conv: conv.into(),
+            norm: norm.into(),
+        });
+        self.add(format!("backbone.{conv}"), Conv { source, ..layer })
     }
 
     /// Every tensor, layer by layer.

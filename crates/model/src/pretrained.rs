@@ -3,7 +3,7 @@
 use safetensors::SafeTensors;
 
 use crate::{
-    plan::{Role, TensorSpec},
+    plan::{ByClass, Role, TensorSpec},
     weights::{Weights, WeightsError, read_tensor},
 };
 
@@ -39,23 +39,24 @@ impl Weights {
                 &self.tensors[&spec.name],
                 fresh.tensors.entry(spec.name).or_default(),
             );
-            if !spec.conv.by_class {
+            let Some(ByClass { shared, more_each }) = spec.conv.by_class else {
                 new.clone_from(old);
                 continue;
-            }
-            // A prediction layer's outputs are the classes, then some that all classes share.
-            let shared = spec.conv.outputs - classes.len();
-            for (old, new) in old
-                .chunks(known.len() + shared)
-                .zip(new.chunks_mut(spec.conv.outputs))
-            {
-                new[classes.len()..].copy_from_slice(&old[known.len()..]);
-                for (class, new) in classes.iter().zip(new) {
+            };
+            let rows = old
+                .chunks(known.len() * (1 + more_each) + shared)
+                .zip(new.chunks_mut(spec.conv.outputs));
+            for (old, new) in rows {
+                new[classes.len()..][..shared].copy_from_slice(&old[known.len()..][..shared]);
+                for (class, name) in classes.iter().enumerate() {
                     if let Some(index) = known
                         .iter()
-                        .position(|name| name.to_lowercase() == class.to_lowercase())
+                        .position(|known| known.to_lowercase() == name.to_lowercase())
                     {
-                        *new = old[index];
+                        new[class] = old[index];
+                        let more = &old[known.len() + shared + index * more_each..][..more_each];
+                        new[classes.len() + shared + class * more_each..][..more_each]
+                            .copy_from_slice(more);
                     }
                 }
             }
@@ -64,30 +65,31 @@ impl Weights {
     }
 }
 
-/// Turns PyTorch's `[outputs, inputs, height, width]` into our order. A layer that reads colour is
-/// summed over it, which is the same as feeding it grey.
+/// Turns PyTorch's `[outputs, inputs, height, width]` into our order. A layer that reads grey sums
+/// the weights over colour, and a fully connected one takes those of a convolution that it covers.
 fn import_weight(
     file: &SafeTensors,
     name: &str,
     spec: &TensorSpec,
 ) -> Result<Vec<f32>, WeightsError> {
     let [height, width, inputs, outputs] = spec.conv.shape();
-    let in_colour = inputs == 1
-        && file
-            .tensor(name)
-            .is_ok_and(|view| view.shape().get(1) == Some(&3));
-    let (theirs, taps) = (if in_colour { 3 } else { inputs }, height * width);
-    let mut values = vec![0.0; taps * inputs * outputs];
-    for (index, value) in read_tensor(file, name, &[outputs, theirs, height, width])?
-        .into_iter()
-        .enumerate()
-    {
-        let (output, input, tap) = (
-            index / taps / theirs,
-            index / taps % theirs % inputs,
-            index % taps,
-        );
-        values[(tap * inputs + input) * outputs + output] += value;
+    let shape = match file.tensor(name).as_ref().map(|view| view.shape()) {
+        Ok([_, 3, ..]) if inputs == 1 => [outputs, 3, height, width],
+        Ok(&[_, channels, rows, columns])
+            if height * width == 1 && channels * rows * columns == inputs =>
+        {
+            [outputs, channels, rows, columns]
+        }
+        _ => [outputs, inputs, height, width],
+    };
+    let (theirs, taps) = (read_tensor(file, name, &shape)?, shape[2] * shape[3]);
+    let (mut values, channels) = (vec![0.0; spec.len()], shape[1].min(inputs));
+    for input in 0..shape[1] {
+        for (output, theirs) in theirs.chunks(shape[1] * taps).enumerate() {
+            for (tap, value) in theirs[input * taps..][..taps].iter().enumerate() {
+                values[(tap * channels + input % channels) * outputs + output] += value;
+            }
+        }
     }
     Ok(values)
 }
@@ -101,7 +103,7 @@ mod tests {
 
     #[test]
     fn weights_are_reordered_and_summed_over_colour() {
-        let import = |inputs: usize, theirs: usize| {
+        let import = |inputs: usize, width: usize, theirs: usize| {
             let values: Vec<f32> = (0..2 * theirs * 3).map(|value| value as f32).collect();
             let view = TensorView::new(
                 Dtype::F32,
@@ -110,7 +112,7 @@ mod tests {
             );
             let bytes = safetensors::serialize([("w", view.unwrap())], None).unwrap();
             let mut conv = Conv::unit(inputs, 2);
-            conv.window.kernel = [1, 3];
+            conv.window.kernel = [1, width];
             let spec = TensorSpec {
                 name: String::new(),
                 role: Role::Weight,
@@ -119,10 +121,11 @@ mod tests {
             import_weight(&SafeTensors::deserialize(&bytes).unwrap(), "w", &spec).unwrap()
         };
         assert_eq!(
-            import(2, 2),
+            import(2, 3, 2),
             [0., 6., 3., 9., 1., 7., 4., 10., 2., 8., 5., 11.]
         );
-        assert_eq!(import(1, 3), [9., 36., 12., 39., 15., 42.]);
+        assert_eq!(import(6, 1, 2), import(2, 3, 2));
+        assert_eq!(import(1, 3, 3), [9., 36., 12., 39., 15., 42.]);
     }
 
     #[test]
@@ -134,7 +137,7 @@ mod tests {
                 .collect::<Vec<_>>()
         };
         let mut old = Weights::random(
-            Description::street(&names(&["car", "person", "bicycle"])),
+            Description::new(Default::default(), &names(&["car", "person", "bicycle"])),
             0,
         )
         .unwrap();

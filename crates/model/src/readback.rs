@@ -26,7 +26,10 @@ pub enum DetectError {
 pub(crate) async fn read<const D: usize>(
     tensors: impl IntoIterator<Item = Tensor<D>>,
 ) -> Result<Vec<Vec<f32>>, DetectError> {
-    let tensors = tensors.into_iter().map(Tensor::without_autodiff);
+    let mut tensors = tensors.into_iter().map(Tensor::without_autodiff).peekable();
+    if tensors.peek().is_none() {
+        return Ok(Vec::new());
+    }
     let transaction = tensors.fold(Transaction::default(), Transaction::register);
     let failed = |error: &dyn std::fmt::Display| DetectError::Device(error.to_string());
     let mut all = Vec::new();

@@ -1,23 +1,21 @@
 //! The weights file: safetensors, with all else that inference needs in its metadata.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use half::{f16, slice::HalfFloatSliceExt, vec::HalfFloatVecExt};
 use rand::SeedableRng;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    detector::SIZES,
-    input::Preprocessing,
-    plan::Role,
-    street::{Street, StreetSettings},
-};
+use crate::{Architecture, Network, Preprocessing, Role};
 
 const FORMAT_VERSION: u64 = 1;
 
 /// The one metadata entry. Several would be written in no fixed order.
 const METADATA_KEY: &str = "thermoscope";
+
+/// The size of the largest weights file that is read, in bytes.
+pub const LARGEST_WEIGHTS: u64 = 1 << 30;
 
 const MOST_CLASSES: usize = 1000;
 
@@ -33,6 +31,9 @@ pub enum WeightsError {
     /// A later release wrote it.
     #[error("the weights have format version {0}, and this release reads version {FORMAT_VERSION}")]
     Version(u64),
+    /// The device has too little memory.
+    #[error("the weights are too large for this device: they need about {0} MB of memory")]
+    TooLarge(u64),
     /// Its contents contradict each other.
     #[error("the weights are unusable: {0}")]
     Invalid(String),
@@ -50,14 +51,6 @@ impl From<serde_json::Error> for WeightsError {
     }
 }
 
-/// A network and its settings.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "model", rename_all = "kebab-case")]
-pub enum Architecture {
-    /// The default model.
-    Street(StreetSettings),
-}
-
 /// What a set of weights is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Description {
@@ -70,39 +63,78 @@ pub struct Description {
 }
 
 impl Description {
-    /// The default model, for these classes.
-    pub fn street(classes: &[String]) -> Self {
+    /// A network for these classes, with its usual preprocessing.
+    pub fn new(network: Architecture, classes: &[String]) -> Self {
         Self {
-            network: Architecture::Street(StreetSettings::default()),
+            preprocessing: network.preprocessing(),
+            network,
             classes: classes.to_vec(),
-            preprocessing: Preprocessing::default(),
         }
     }
 
+    /// Reads it from a weights file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, WeightsError> {
+        let (_, header) = SafeTensors::read_metadata(bytes)?;
+        let metadata = header
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(METADATA_KEY));
+        let metadata: Metadata<serde_json::Value> =
+            serde_json::from_str(metadata.ok_or(WeightsError::Foreign)?)?;
+        if metadata.format_version != FORMAT_VERSION {
+            return Err(WeightsError::Version(metadata.format_version));
+        }
+        let description: Self = serde_json::from_value(metadata.description)?;
+        description.validate().map(|()| description)
+    }
+
     /// The network's structure.
-    pub fn build(&self) -> Street {
-        let Architecture::Street(settings) = &self.network;
-        Street::new(settings, self.classes.len())
+    pub fn build(&self) -> Network {
+        self.network.build(self.classes.len())
     }
 
     fn validate(&self) -> Result<(), WeightsError> {
-        let Architecture::Street(settings) = &self.network;
-        let Preprocessing {
-            long_side,
-            small_side,
-            deviation,
-            ..
-        } = self.preprocessing;
+        let names: BTreeSet<_> = self
+            .classes
+            .iter()
+            .map(|name| name.to_lowercase())
+            .collect();
         let fault = if !(1..=MOST_CLASSES).contains(&self.classes.len()) {
             format!("there must be 1 to {MOST_CLASSES} classes")
-        } else if !(8..=1024).contains(&settings.width) {
-            "the network's width must be 8 to 1024".into()
-        } else if !(SIZES.contains(&long_side) && SIZES.contains(&small_side) && deviation > 0.0) {
-            "the preprocessing is out of range".into()
+        } else if names.len() < self.classes.len() || names.contains("") {
+            "each class needs a name of its own".into()
+        } else if let Some(fault) = self.network.fault() {
+            fault.into()
+        } else if !self
+            .preprocessing
+            .is_usable(self.network.preprocessing().channels.len())
+        {
+            "the preprocessing does not suit the network".into()
         } else {
             return Ok(());
         };
         Err(WeightsError::Invalid(fault))
+    }
+
+    /// Refuses weights that the address space has no room for, which a browser's can lack. Without
+    /// this, the program would abort half way.
+    fn ensure_room(network: &Network) -> Result<(), WeightsError> {
+        // The values, their packed copy, and as much again for activations and the file.
+        let bytes = 4 * network
+            .plan()
+            .tensors()
+            .map(|spec| spec.len() as u64)
+            .sum::<u64>();
+        let reserve = |_| {
+            let mut room = Vec::<u8>::new();
+            room.try_reserve_exact(usize::try_from(bytes).ok()?)
+                .ok()
+                .map(|()| room)
+        };
+        let room: Option<Vec<_>> = (0..3).map(reserve).collect();
+        std::hint::black_box(room)
+            .map(drop)
+            .ok_or(WeightsError::TooLarge(3 * bytes / 1_000_000))
     }
 }
 
@@ -140,21 +172,11 @@ impl Weights {
 
     /// Reads a weights file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, WeightsError> {
-        let (_, header) = SafeTensors::read_metadata(bytes)?;
-        let metadata = header
-            .metadata()
-            .as_ref()
-            .and_then(|entries| entries.get(METADATA_KEY));
-        let metadata: Metadata<serde_json::Value> =
-            serde_json::from_str(metadata.ok_or(WeightsError::Foreign)?)?;
-        if metadata.format_version != FORMAT_VERSION {
-            return Err(WeightsError::Version(metadata.format_version));
-        }
-        let description: Description = serde_json::from_value(metadata.description)?;
-        description.validate()?;
+        let description = Description::from_bytes(bytes)?;
         let file = SafeTensors::deserialize(bytes)?;
-        let mut tensors = BTreeMap::new();
-        for spec in description.build().plan().tensors() {
+        let (network, mut tensors) = (description.build(), BTreeMap::new());
+        Description::ensure_room(&network)?;
+        for spec in network.plan().tensors() {
             let values = read_tensor(&file, &spec.name, &spec.shape())?;
             if spec.role == Role::Variance && values.iter().any(|&variance| variance < 0.0) {
                 return Err(WeightsError::Invalid(format!("{} is negative", spec.name)));
@@ -241,7 +263,11 @@ mod tests {
     use super::*;
 
     fn untrained() -> Weights {
-        Weights::random(Description::street(&["<b>".into(), "dog".into()]), 1).unwrap()
+        Weights::random(
+            Description::new(Architecture::default(), &["<b>".into(), "dog".into()]),
+            1,
+        )
+        .unwrap()
     }
 
     fn replaced(bytes: &[u8], from: &str, to: &str) -> Vec<u8> {

@@ -11,9 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::Device;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
-use thermoscope_model::Description;
 
-use crate::{Learner, Settings};
+use crate::{Learner, Settings, learner::Header};
 
 pub(crate) const LAST: &str = "last.safetensors";
 pub(crate) const BEST: &str = "best.safetensors";
@@ -48,9 +47,8 @@ struct Versioned<T> {
 
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
-    description: Description,
+    learner: Header,
     totals: Totals,
-    updates: u64,
     log_bytes: u64,
 }
 
@@ -156,24 +154,21 @@ impl RunFolder {
     }
 
     /// Saves all that resuming needs.
-    pub fn save_state(
-        &self,
-        learner: &Learner,
-        description: Description,
-        totals: Totals,
-    ) -> Result<()> {
+    pub fn save_state(&self, learner: &Learner, totals: Totals) -> Result<()> {
         self.log.sync_all()?;
         let checkpoint = Checkpoint {
-            description,
+            learner: learner.header().clone(),
             totals,
-            updates: learner.updates(),
             log_bytes: self.log.metadata()?.len(),
         };
-        let state = learner.state()?;
-        let views = state.iter().map(|(part, name, values)| {
+        let state = learner
+            .state()
+            .map(|(part, name, tensor)| Ok((format!("{part}/{name}"), tensor.try_to_data()?)));
+        let state = state.collect::<Result<Vec<_>>>()?;
+        let views = state.iter().map(|(name, data)| {
             Ok((
-                format!("{part}/{name}"),
-                TensorView::new(Dtype::F32, vec![values.len()], bytemuck::cast_slice(values))?,
+                name,
+                TensorView::new(Dtype::F32, vec![data.num_elements()], data.as_bytes())?,
             ))
         });
         let metadata = [(METADATA_KEY.to_owned(), versioned(checkpoint)?)].into();
@@ -209,8 +204,7 @@ impl RunFolder {
                     tensors.tensor(&format!("{part}/{name}"))?.data(),
                 ))
             };
-            let learner =
-                Learner::restore(checkpoint.description, checkpoint.updates, device, tensor)?;
+            let learner = Learner::restore(checkpoint.learner, device, tensor)?;
             self.log
                 .set_len(checkpoint.log_bytes.min(self.log.metadata()?.len()))?;
             anyhow::Ok(Some((learner, checkpoint.totals)))

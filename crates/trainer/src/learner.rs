@@ -2,22 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
-use burn::{
-    optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer},
-    tensor::{Device, Tensor, read_sync},
-};
+use anyhow::{Context, Result, ensure};
+use burn::tensor::{Device, Tensor, TensorData};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use thermoscope_dataset::Labels;
-use thermoscope_model::{Batch, Description, DetectError, Layers, Role, Street, Weights};
+use thermoscope_model::{Batch, Description, DetectError, Layers, Network, Weights, block_on};
 use thermoscope_vision::Plane;
 
-const WEIGHT_DECAY: f32 = 0.03;
-const EPSILON: f32 = 1e-8;
-
-/// The backbone's learning rate, as a share of the rest's.
-const BACKBONE_RATE: f64 = 0.35;
+use crate::method::Method;
 
 /// All gradients are scaled down together to this length.
 const LONGEST_GRADIENT: f32 = 10.0;
@@ -43,114 +36,147 @@ pub struct StepReport {
     pub gradient_norm: f32,
 }
 
-/// One tensor's value, its running average, and AdamW's two moments if it is learned.
+/// One tensor's state.
 struct Slot {
     value: Tensor<1>,
-    average: Tensor<1>,
-    moments: Option<[Tensor<1>; 2]>,
+    average: Option<Tensor<1>>,
+    /// The optimiser's memory; empty if gradients do not change the tensor.
+    moments: Vec<Tensor<1>>,
+}
+
+/// All of a learner's state but its tensors.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Header {
+    description: Description,
+    pretrained: bool,
+    /// Steps that changed the weights.
+    updates: u64,
 }
 
 /// A network being trained.
 pub struct Learner {
-    description: Description,
-    network: Street,
+    header: Header,
+    network: Network,
+    method: Method,
     device: Device,
     slots: BTreeMap<String, Slot>,
-    /// Steps that changed the weights.
-    updates: u64,
 }
 
 /// What a batch says about the weights.
 pub struct Lesson {
     /// Its losses.
     pub report: StepReport,
-    /// By tensor name: the gradient of one that is learned, else the batch's own statistic.
+    /// By tensor name: the gradient of one that is learned, or the batch's own statistic.
     pub tensors: BTreeMap<String, Tensor<1>>,
 }
 
 impl Learner {
-    /// Starts from `weights`.
-    pub fn new(weights: &Weights, device: &Device) -> Self {
+    /// Starts from `weights`. If they are `pretrained`, VGG16's first two blocks stay as they are.
+    pub fn new(
+        Weights {
+            description,
+            tensors,
+        }: Weights,
+        pretrained: bool,
+        device: &Device,
+    ) -> Self {
         let tensor = |part: &str, name: &str| {
-            let values = &weights.tensors[name];
             Ok(if part.starts_with("moment") {
-                vec![0.0; values.len()]
+                vec![0.0; tensors[name].len()]
             } else {
-                values.clone()
+                tensors[name].clone()
             })
         };
-        Self::restore(weights.description.clone(), 0, device, tensor)
-            .expect("every tensor is there")
+        Self::restore(
+            Header {
+                description,
+                pretrained,
+                updates: 0,
+            },
+            device,
+            tensor,
+        )
+        .expect("every tensor is there")
     }
 
     /// Takes up where [`Self::state`] left off. `tensor` gives a part of the state of a tensor.
     pub(crate) fn restore(
-        description: Description,
-        updates: u64,
+        header: Header,
         device: &Device,
         tensor: impl Fn(&str, &str) -> Result<Vec<f32>>,
     ) -> Result<Self> {
-        let (network, mut slots) = (description.build(), BTreeMap::new());
+        let (network, method) = (
+            header.description.build(),
+            Method::of(&header.description.network),
+        );
+        let mut slots = BTreeMap::new();
         for spec in network.plan().tensors() {
-            let load = |part| -> Result<_> {
+            let load = |part: &&str| -> Result<_> {
                 let values = tensor(part, &spec.name)?;
-                anyhow::ensure!(
-                    values.len() == spec.shape().iter().product::<usize>(),
+                ensure!(
+                    values.len() == spec.len(),
                     "{} has the wrong size",
                     spec.name
                 );
-                Ok(Tensor::from_floats(values.as_slice(), device))
+                Ok(Tensor::from_data(
+                    TensorData::new(values, [spec.len()]),
+                    device,
+                ))
             };
-            let moments = if spec.role.is_learned() {
-                Some([load("moment1")?, load("moment2")?])
-            } else {
-                None
-            };
+            let learned = spec.role.is_learned() && !(header.pretrained && spec.is_early());
             let slot = Slot {
-                value: load("value")?,
-                average: load("average")?,
-                moments,
+                value: load(&"value")?,
+                average: (method == Method::Street)
+                    .then(|| load(&"average"))
+                    .transpose()?,
+                moments: method
+                    .moments()
+                    .iter()
+                    .filter(|_| learned)
+                    .map(load)
+                    .collect::<Result<_>>()?,
             };
             slots.insert(spec.name, slot);
         }
         Ok(Self {
-            description,
+            header,
             network,
+            method,
             device: device.clone(),
             slots,
-            updates,
         })
     }
 
     /// Every part of every tensor's state, as its part, name and values.
-    pub(crate) fn state(&self) -> Result<Vec<(&'static str, &str, Vec<f32>)>> {
-        let mut state = Vec::new();
-        for (name, slot) in &self.slots {
-            let tensors = [&slot.value, &slot.average]
+    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &str, &Tensor<1>)> {
+        self.slots.iter().flat_map(|(name, slot)| {
+            let parts = [("value", &slot.value)]
                 .into_iter()
-                .chain(slot.moments.iter().flatten());
-            for (part, tensor) in ["value", "average", "moment1", "moment2"]
-                .into_iter()
-                .zip(tensors)
-            {
-                state.push((part, name.as_str(), tensor.try_to_vec_as()?));
-            }
-        }
-        Ok(state)
+                .chain(slot.average.iter().map(|average| ("average", average)));
+            parts
+                .chain(self.method.moments().iter().copied().zip(&slot.moments))
+                .map(move |(part, tensor)| (part, name.as_str(), tensor))
+        })
     }
 
-    pub(crate) fn updates(&self) -> u64 {
-        self.updates
+    pub(crate) fn header(&self) -> &Header {
+        &self.header
     }
 
-    /// The running average of the weights, which is what a run saves.
+    /// What the weights are for.
+    pub fn description(&self) -> &Description {
+        &self.header.description
+    }
+
+    /// What a run saves: the running average of the weights where there is one.
     pub fn weights(&self) -> Result<Weights> {
+        let read = |slot: &Slot| slot.average.as_ref().unwrap_or(&slot.value).try_to_vec_as();
         let tensors = self
             .slots
             .iter()
-            .map(|(name, slot)| Ok((name.clone(), slot.average.try_to_vec_as()?)));
+            .map(|(name, slot)| Ok((name.clone(), read(slot)?)));
         Ok(Weights {
-            description: self.description.clone(),
+            description: self.description().clone(),
             tensors: tensors.collect::<Result<_>>()?,
         })
     }
@@ -163,37 +189,50 @@ impl Learner {
         ohem: bool,
         rng: &mut impl Rng,
     ) -> Result<Option<Lesson>> {
-        let leaves: BTreeMap<&str, Tensor<1>> = (self.slots.iter())
-            .filter(|(_, slot)| slot.moments.is_some())
-            .map(|(name, slot)| (name.as_str(), slot.value.clone().autodiff().require_grad()))
+        let leaf = |slot: &Slot| {
+            slot.value
+                .clone()
+                .autodiff()
+                .set_require_grad(!slot.moments.is_empty())
+        };
+        let leaves: BTreeMap<&str, Tensor<1>> = self
+            .slots
+            .iter()
+            .map(|(name, slot)| (name.as_str(), leaf(slot)))
             .collect();
         let layers = Layers::for_training(self.network.plan(), |name| leaves[name].clone());
-        let input = self
-            .description
-            .preprocessing
-            .tensor(planes, &self.device.clone().autodiff());
-        let loss = match read_sync(
-            self.network
-                .loss(&layers, Batch { input, labels }, ohem, rng),
-        ) {
+        let input = self.description().preprocessing.input(
+            planes,
+            self.network.stride(),
+            &self.device.clone().autodiff(),
+        );
+        let loss = match block_on(self.network.loss(
+            &layers,
+            &Batch {
+                input,
+                labels,
+                ohem,
+            },
+            rng,
+        )) {
             Err(DetectError::NotFinite) => return Ok(None),
             other => other?,
         };
+        let mut tensors: BTreeMap<_, _> = layers.into_statistics().collect();
         let mut gradients = loss.total().backward();
-        let mut tensors = BTreeMap::new();
-        for (name, leaf) in leaves {
-            tensors.insert(
-                name.to_owned(),
-                leaf.grad_remove(&mut gradients)
-                    .with_context(|| format!("{name} is unused"))?,
-            );
+        let mut numbers =
+            Vec::from([loss.class, loss.boxes, loss.stage_two].map(Tensor::without_autodiff));
+        for (name, leaf) in leaves
+            .into_iter()
+            .filter(|(_, leaf)| leaf.is_require_grad())
+        {
+            let gradient = leaf
+                .grad_remove(&mut gradients)
+                .with_context(|| format!("{name} is unused"))?;
+            numbers.push(gradient.clone().square().sum());
+            tensors.insert(name.to_owned(), gradient);
         }
-        let squares = tensors
-            .values()
-            .map(|gradient| gradient.clone().square().sum());
-        let terms = [loss.class, loss.boxes, loss.stage_two].map(Tensor::without_autodiff);
-        let numbers: Vec<f32> =
-            Tensor::cat(terms.into_iter().chain(squares).collect(), 0).try_into_vec_as()?;
+        let numbers: Vec<f32> = Tensor::cat(numbers, 0).try_into_vec_as()?;
         let report = StepReport {
             loss: numbers[..3].iter().sum(),
             class_loss: numbers[0],
@@ -201,62 +240,40 @@ impl Learner {
             stage_two_loss: numbers[2],
             gradient_norm: numbers[3..].iter().sum::<f32>().sqrt(),
         };
-        tensors.extend(layers.into_statistics());
         Ok((report.loss + report.gradient_norm)
             .is_finite()
             .then_some(Lesson { report, tensors }))
     }
 
-    /// Moves the weights by AdamW, and the statistics and the average after them.
+    /// Moves the weights, and the statistics and the average after them.
     pub fn learn(&mut self, mut lesson: Lesson, learning_rate: f64) {
         let clip = (LONGEST_GRADIENT / lesson.report.gradient_norm).min(1.0);
-        let average_rate = (8.0 / (self.updates + 8) as f32).max(AVERAGE_RATE);
+        let updates = self.header.updates;
+        let average_rate = (8.0 / (updates + 8) as f32).max(AVERAGE_RATE);
         for spec in self.network.plan().tensors() {
-            let (
-                Some(Slot {
-                    value,
-                    average,
-                    moments,
-                }),
-                Some(news),
-            ) = (
-                self.slots.remove(&spec.name),
-                lesson.tensors.remove(&spec.name),
-            )
-            else {
-                unreachable!("a lesson covers every tensor");
+            let Some(news) = lesson.tensors.remove(&spec.name) else {
+                continue;
             };
-            let (value, moments) = match moments {
-                None => (towards(value, news, STATISTICS_RATE), None),
-                Some([moment_1, moment_2]) => {
-                    let decay = if spec.role == Role::Weight {
-                        WEIGHT_DECAY
-                    } else {
-                        0.0
-                    };
-                    let adam = AdamWConfig::new()
-                        .with_epsilon(EPSILON)
-                        .with_weight_decay(decay)
-                        .build();
-                    let rate = learning_rate
-                        * if spec.is_backbone() {
-                            BACKBONE_RATE
-                        } else {
-                            1.0
-                        };
-                    let state = AdamWState::new(AdaptiveMomentumState::new(
-                        self.updates as usize,
-                        moment_1,
-                        moment_2,
-                    ));
-                    let (value, state) = adam.step(rate, value, news * clip, Some(state));
-                    (
-                        value,
-                        state.map(|state| [state.momentum.moment_1, state.momentum.moment_2]),
-                    )
-                }
+            // Taken out of the map, so that the arithmetic can reuse the tensors' memory.
+            let Slot {
+                value,
+                average,
+                mut moments,
+            } = self
+                .slots
+                .remove(&spec.name)
+                .expect("each tensor has a slot");
+            let value = match moments.is_empty() {
+                true => towards(value, news, STATISTICS_RATE),
+                false => self.method.update(
+                    &spec,
+                    [value, news * clip],
+                    &mut moments,
+                    learning_rate,
+                    updates,
+                ),
             };
-            let average = towards(average, value.clone(), average_rate);
+            let average = average.map(|average| towards(average, value.clone(), average_rate));
             self.slots.insert(
                 spec.name,
                 Slot {
@@ -266,7 +283,7 @@ impl Learner {
                 },
             );
         }
-        self.updates += 1;
+        self.header.updates += 1;
     }
 }
 

@@ -7,18 +7,21 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Serialize;
 use thermoscope_dataset::{metrics::evaluate, seeded};
-use thermoscope_model::{BUILTIN_WEIGHTS, Description, Detector, Device, Weights, WeightsError};
+use thermoscope_model::{DetectOptions, Detector, Device};
 
 use crate::{
-    Hardware, Learner, Settings, Start, StepReport, backbone, detect_all,
+    Hardware, Learner, Settings, Start, StepReport,
+    data::Data,
+    detect_all,
     folder::{BEST, LAST, RunFolder, Totals},
-    loader::{Crops, Data},
+    loader::{Crops, Loader},
+    method::Method,
     progress::Progress,
-    read_weights,
     schedule::Schedule,
+    start::first_weights,
 };
 
 /// A run stops after this many batches in a row whose loss is not finite.
@@ -38,9 +41,8 @@ pub fn train(settings: Settings, out: &Path, stop: &AtomicBool) -> Result<Outcom
     let settings = settings.resolve()?;
     RunFolder::ensure_unused(out)?;
     let hardware = settings.device.open()?;
-    let data = Data::open(&settings)?;
-    let learner = Learner::new(&first_weights(&settings)?, &hardware.device);
-    data.check()?;
+    let learner = first_learner(&settings, &hardware.device)?;
+    let data = Data::open(&settings, learner.description())?;
     let folder = RunFolder::create(out, &settings)?;
     Run::new(
         &settings,
@@ -57,34 +59,24 @@ pub fn resume(folder: &Path, stop: &AtomicBool) -> Result<Outcome> {
     let (folder, settings) = RunFolder::open(folder)?;
     let settings = settings.resolve()?;
     let hardware = settings.device.open()?;
-    let data = Data::open(&settings)?;
+
     let state = match folder.load_state(&hardware.device)? {
         Some(state) => state,
         None => (
-            Learner::new(&first_weights(&settings)?, &hardware.device),
+            first_learner(&settings, &hardware.device)?,
             Totals::default(),
         ),
     };
+    let data = Data::open(&settings, state.0.description())?;
     Run::new(&settings, &data, hardware, folder, state).go(stop)
 }
 
-fn first_weights(settings: &Settings) -> Result<Weights> {
-    let mut weights = Weights::random(Description::street(&settings.classes), settings.seed)?;
-    let adapt = |trained: Weights| trained.for_classes(&settings.classes, settings.seed);
-    match &settings.from {
-        Start::Random => {}
-        Start::Imagenet => backbone::import(&mut weights)?,
-        Start::Builtin => weights = adapt(Weights::from_bytes(BUILTIN_WEIGHTS)?)?,
-        Start::File(path) => {
-            let bytes = read_weights(path)?;
-            let loaded = match Weights::from_bytes(&bytes) {
-                Err(WeightsError::Foreign) => weights.import_backbone(&bytes).map(|()| weights),
-                other => other.and_then(adapt),
-            };
-            weights = loaded.with_context(|| path.display().to_string())?;
-        }
-    }
-    Ok(weights)
+fn first_learner(settings: &Settings, device: &Device) -> Result<Learner> {
+    Ok(Learner::new(
+        first_weights(settings)?,
+        settings.from != Some(Start::Random),
+        device,
+    ))
 }
 
 /// A line of the log.
@@ -125,7 +117,7 @@ impl<'a> Run<'a> {
         folder: RunFolder,
         (learner, totals): (Learner, Totals),
     ) -> Self {
-        let schedule = Schedule::new(settings.length, data.steps_per_epoch());
+        let schedule = Schedule::new(settings.length, data.len().div_ceil(settings.batch) as u64);
         Self {
             settings,
             data,
@@ -143,22 +135,29 @@ impl<'a> Run<'a> {
     }
 
     fn go(mut self, stop: &AtomicBool) -> Result<Outcome> {
-        self.progress
-            .say(&format!("Training on {}.", self.hardware.name));
+        self.progress.say(&format!(
+            "Training on {}, with {} pictures in an epoch.",
+            self.hardware.name,
+            self.data.len()
+        ));
         if self.data.val.is_empty() {
             self.progress.say("There are no pictures to validate on.");
         }
         // Makes the folder whole, whichever write the last process got to.
-        self.checkpoint(&self.learner.weights()?)?;
+        self.checkpoint(&self.learner.weights()?.to_bytes())?;
         let cores = rayon::current_num_threads();
         let loaders = if self.hardware.device == Device::flex() {
             cores.div_ceil(4)
         } else {
             cores
         };
-        let data = self.data;
+        let loader = Loader {
+            data: self.data,
+            seed: self.settings.seed,
+            batch: self.settings.batch as u64,
+        };
         std::thread::scope(|scope| {
-            let batches = data.stream(scope, self.totals.step, loaders)?;
+            let batches = loader.stream(scope, self.totals.step, loaders)?;
             let mut skips = 0;
             while self.done() < 1.0 && !stop.load(Ordering::Relaxed) {
                 let clock = Instant::now();
@@ -191,8 +190,8 @@ impl<'a> Run<'a> {
             learning_rate,
             ..
         } = *self.settings;
-        let learning_rate =
-            learning_rate * self.schedule.rate(self.totals.step, self.totals.seconds);
+        let method = Method::of(&self.learner.description().network);
+        let learning_rate = learning_rate * method.rate(self.totals.step, self.done());
         let mut rng = seeded(seed, self.totals.step, batch as u64);
         let lesson = self
             .learner
@@ -239,9 +238,9 @@ impl<'a> Run<'a> {
         if !due && !stopping {
             return self.folder.log(&entry);
         }
-        let (clock, weights) = (Instant::now(), self.learner.weights()?);
+        let (clock, weights) = (Instant::now(), self.learner.weights()?.to_bytes());
         if due && !self.data.val.is_empty() {
-            entry.validation = Some(self.validate(&weights.to_bytes())?);
+            entry.validation = Some(self.validate(&weights)?);
         }
         self.totals.seconds += clock.elapsed().as_secs_f64();
         self.folder.log(&Entry {
@@ -255,7 +254,10 @@ impl<'a> Run<'a> {
     fn validate(&mut self, file: &[u8]) -> Result<Validated> {
         let detector = Detector::from_bytes(file, &self.hardware.device)?;
         let classes = detector.classes();
-        let scores = evaluate(&detect_all(&detector, &self.data.val, None)?, classes.len());
+        let scores = evaluate(
+            &detect_all(&detector, &self.data.val, &DetectOptions::default(), Ok)?,
+            classes.len(),
+        );
         let ap50: BTreeMap<_, _> = classes
             .iter()
             .cloned()
@@ -284,9 +286,8 @@ impl<'a> Run<'a> {
         })
     }
 
-    fn checkpoint(&self, weights: &Weights) -> Result<()> {
-        self.folder
-            .save_state(&self.learner, weights.description.clone(), self.totals)?;
-        self.folder.save(LAST, &weights.to_bytes())
+    fn checkpoint(&self, weights: &[u8]) -> Result<()> {
+        self.folder.save_state(&self.learner, self.totals)?;
+        self.folder.save(LAST, weights)
     }
 }

@@ -1,20 +1,12 @@
-//! How long a run lasts, and its learning rate along the way.
+//! How long a run lasts.
 
 use serde::{Deserialize, Serialize};
-
-const WARM_UP_STEPS: f64 = 60.0;
-
-/// The learning rate at the end, as a share of the peak.
-const FINAL_RATE: f64 = 0.02;
-
-/// The length of a run that is given no limit.
-const DEFAULT_STEPS: u64 = 2000;
 
 /// Limits to a run, which ends at the first that it reaches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Length {
-    /// Passes of one crop for each training picture.
+    /// Passes over the training pictures.
     pub epochs: Option<u64>,
     /// Batches.
     pub steps: Option<u64>,
@@ -36,7 +28,7 @@ impl Schedule {
             .map(|epochs| epochs.saturating_mul(steps_per_epoch));
         let steps = length.steps.into_iter().chain(of_epochs).min();
         Self {
-            steps: steps.or(length.seconds.is_none().then_some(DEFAULT_STEPS)),
+            steps,
             seconds: length.seconds,
         }
     }
@@ -48,12 +40,6 @@ impl Schedule {
             .steps
             .map_or(0.0, |limit| share(steps as f64, limit as f64));
         of_steps.max(self.seconds.map_or(0.0, |limit| share(seconds, limit)))
-    }
-
-    /// The next step's learning rate, as a share of the peak: a warm-up, then half a cosine.
-    pub fn rate(self, steps: u64, seconds: f64) -> f64 {
-        let cosine = 0.5 + 0.5 * (std::f64::consts::PI * self.done(steps, seconds)).cos();
-        ((steps + 1) as f64 / WARM_UP_STEPS).min(1.0) * (FINAL_RATE + (1.0 - FINAL_RATE) * cosine)
     }
 }
 
@@ -79,20 +65,5 @@ mod tests {
             ],
             [0.25, 0.5, 1.0]
         );
-        assert_eq!(Schedule::new(Length::default(), 10).done(500, 1e9), 0.25);
-    }
-
-    #[test]
-    fn the_rate_warms_up_and_falls_to_a_fiftieth() {
-        let schedule = Schedule::new(
-            Length {
-                steps: Some(1000),
-                ..Length::default()
-            },
-            1,
-        );
-        for (step, rate) in [(0, 1.0 / 60.0), (500, 0.51), (1000, 0.02)] {
-            assert!((schedule.rate(step, 0.0) - rate).abs() < 1e-12);
-        }
     }
 }

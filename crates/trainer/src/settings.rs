@@ -7,9 +7,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use thermoscope_dataset::Classes;
+use thermoscope_model::Architecture;
 
-use crate::{DeviceChoice, Length};
+use crate::{DeviceChoice, Length, method::Method};
 
 /// How to train.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,19 +19,23 @@ pub struct Settings {
     pub data: Vec<DataSource>,
     /// What to validate on.
     pub val: Validation,
-    /// The classes to detect.
-    pub classes: Vec<String>,
+    /// Whether to read FLIR's 16-bit frames in place of its 8-bit ones.
+    pub full_depth: bool,
+    /// The network; `street`, or that of the file to start from, if left out.
+    pub model: Option<Architecture>,
+    /// The classes to detect; the network's usual ones, or those of that file, if left out.
+    pub classes: Option<Vec<String>>,
     /// A file of more names for them.
     pub aliases: Option<PathBuf>,
-    /// The weights to start from.
-    pub from: Start,
+    /// The weights to start from; the built-in ones for `street`, else ImageNet's, if left out.
+    pub from: Option<Start>,
     /// When to stop.
     pub length: Length,
     /// Where to compute.
     pub device: DeviceChoice,
     /// The source of all randomness.
     pub seed: u64,
-    /// Crops in a step.
+    /// Pictures in a step.
     pub batch: usize,
     /// The peak learning rate.
     pub learning_rate: f64,
@@ -45,13 +49,25 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
+        Self::usual(&Architecture::default())
+    }
+}
+
+impl Settings {
+    /// What suits `network`: for a paper's, the multiscale paper's schedule.
+    pub fn usual(network: &Architecture) -> Self {
+        let street = Self {
             data: Vec::new(),
             val: Validation::default(),
-            classes: Classes::street().names().to_vec(),
+            full_depth: false,
+            model: None,
+            classes: None,
             aliases: None,
-            from: Start::default(),
-            length: Length::default(),
+            from: None,
+            length: Length {
+                steps: Some(2000),
+                ..Length::default()
+            },
             device: DeviceChoice::default(),
             seed: 0,
             batch: 16,
@@ -59,17 +75,29 @@ impl Default for Settings {
             save_every: 250,
             ohem: true,
             ilda: true,
+        };
+        match Method::of(network) {
+            Method::Street => street,
+            Method::Paper => Self {
+                length: Length {
+                    epochs: Some(8),
+                    ..Length::default()
+                },
+                batch: 1,
+                learning_rate: 1e-3,
+                save_every: 5000,
+                ilda: !matches!(network, Architecture::Pedestrian(_)),
+                ..street
+            },
         }
     }
-}
 
-impl Settings {
     /// Checks the values, and makes the paths independent of the working folder.
     pub(crate) fn resolve(mut self) -> Result<Self> {
         ensure!(!self.data.is_empty(), "there is no data to train on");
         ensure!(
             (1..=1024).contains(&self.batch),
-            "the batch must be 1 to 1024 crops"
+            "the batch must be 1 to 1024 pictures"
         );
         ensure!(
             self.save_every > 0,
@@ -79,6 +107,7 @@ impl Settings {
             self.learning_rate > 0.0 && self.learning_rate.is_finite(),
             "the learning rate must be above 0"
         );
+        ensure!(self.length != Length::default(), "the run needs a length");
         let mut paths: Vec<_> = self
             .data
             .iter_mut()
@@ -88,22 +117,13 @@ impl Settings {
         if let Validation::Data(path) = &mut self.val {
             paths.push(path);
         }
-        if let Start::File(path) = &mut self.from {
+        if let Some(Start::File(path)) = &mut self.from {
             paths.push(path);
         }
         for path in paths {
             *path = std::path::absolute(&path).with_context(|| path.display().to_string())?;
         }
         Ok(self)
-    }
-
-    pub(crate) fn class_table(&self) -> Result<Classes> {
-        Ok(self
-            .aliases
-            .iter()
-            .try_fold(Classes::new(&self.classes), |classes, file| {
-                classes.with_alias_file(file)
-            })?)
     }
 }
 
@@ -179,11 +199,10 @@ impl From<&str> for Validation {
 }
 
 /// The weights that a run starts from.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Start {
     /// The default detector.
-    #[default]
     Builtin,
     /// An ImageNet backbone from Hugging Face.
     Imagenet,

@@ -34,6 +34,15 @@ pub struct Input {
     pub notes: Vec<String>,
 }
 
+impl Input {
+    /// With a note that the picture was also searched in `count` tiles, if there were any.
+    pub fn tiled(mut self, count: usize) -> Self {
+        self.notes
+            .extend((count > 0).then(|| format!("It was searched whole and in {count} tiles.")));
+        self
+    }
+}
+
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.kind {

@@ -28,7 +28,7 @@ mod tone;
 
 pub use decode::{
     DecodeError, DecodeOptions, MAX_FILE_BYTES, MAX_PIXELS, ReadAs, UnknownReadAs, decode,
-    decode_with, preview,
+    decode_with, is_picture, preview,
 };
 pub use detection::{Detection, nms, nms_per_class};
 pub use draw::{class_colour, draw, encode_png};

@@ -27,4 +27,5 @@ pub use sample::Sample;
 pub(crate) use sample::load_frame;
 pub use split::Split;
 pub use summary::{Counts, Summary};
+pub use tree::find_pictures;
 pub(crate) use tree::stem;

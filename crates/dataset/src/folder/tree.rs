@@ -2,6 +2,8 @@
 
 use std::{
     borrow::Cow,
+    fs::File,
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -21,6 +23,7 @@ pub(super) struct Tree {
     pub text: Vec<PathBuf>,
     pub xml: Vec<PathBuf>,
     pub yaml: Vec<PathBuf>,
+    pub others: Vec<PathBuf>,
     pub problems: Vec<Problem>,
 }
 
@@ -77,7 +80,7 @@ impl Tree {
             "xml" => &mut self.xml,
             "yaml" | "yml" => &mut self.yaml,
             _ if is_picture(&file) => &mut self.pictures,
-            _ => return,
+            _ => &mut self.others,
         };
         files.push(file);
     }
@@ -86,6 +89,21 @@ impl Tree {
     pub(super) fn below<'a>(&self, path: &'a Path) -> &'a Path {
         path.strip_prefix(&self.root).unwrap_or(Path::new(""))
     }
+}
+
+/// The pictures under a folder, sorted, and what could not be searched. A picture is known by its
+/// extension or, failing that, by its first bytes.
+pub fn find_pictures(folder: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
+    let mut tree = Tree::walk(folder);
+    let looks_like_one = |file: &PathBuf| {
+        let mut start = Vec::new();
+        let read = File::open(file).and_then(|file| file.take(64).read_to_end(&mut start));
+        read.is_ok() && thermoscope_vision::is_picture(&start)
+    };
+    tree.pictures
+        .extend(tree.others.into_iter().filter(looks_like_one));
+    tree.pictures.sort_unstable();
+    (tree.pictures, tree.problems)
 }
 
 pub(crate) fn is_picture(path: &Path) -> bool {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use thermoscope_dataset::Object;
 
-use super::cells::{Cells, sigmoid, softplus};
+use super::cells::Cells;
+use crate::scores::{sigmoid, softplus};
 
 /// A cell this many strides from an object's centre is a candidate even outside its box.
 const NEAR: f32 = 0.75;
@@ -76,7 +77,8 @@ mod tests {
                 difficult: false,
             })
             .collect();
-        let values = quiet();
+        let mut values = quiet();
+        values[5 * 5] = 0.0;
         let claims = assign(&Cells::new(&values, [32, 32], 1), &objects);
         claims
             .into_iter()

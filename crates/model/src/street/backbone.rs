@@ -5,7 +5,7 @@ use thermoscope_kernels::Window;
 
 use crate::{
     layers::Layers,
-    plan::{Conv, Layer, Plan, Source},
+    plan::{Conv, Layer, Plan},
 };
 
 /// Channels of the four maps that it gives, at strides 4 to 32.
@@ -40,23 +40,13 @@ struct Block {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Backbone {
+pub(crate) struct Backbone {
     stages: [Vec<Block>; 4],
 }
 
 /// Adds a layer that timm keeps under `path` as `conv` and `norm`.
 fn add(plan: &mut Plan, path: &str, [conv, norm]: [&str; 2], layer: Conv) -> Layer {
-    let source = Source {
-        conv: format!("{path}{conv}"),
-        norm: format!("{path}{norm}"),
-    };
-    plan.add(
-        format!("backbone.{}", source.conv),
-        Conv {
-            source: Some(source),
-            ..layer
-        },
-    )
+    plan.add_pretrained(&format!("{path}{conv}"), &format!("{path}{norm}"), layer)
 }
 
 fn strided(side: usize, stride: usize) -> Window {

@@ -1,20 +1,12 @@
 //! Stage one's outputs for one picture, read as scored boxes.
 
-use thermoscope_kernels::Roi;
 use thermoscope_vision::{Rect, nms};
 
 use super::STRIDES;
+use crate::scores::{best, softplus};
 
 /// Proposals that overlap more than this are one.
 const PROPOSAL_OVERLAP: f32 = 0.75;
-
-pub(crate) fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
-}
-
-pub(crate) fn softplus(value: f32) -> f32 {
-    value.max(0.0) + (-value.abs()).exp().ln_1p()
-}
 
 /// The cells of both maps.
 #[derive(Clone, Copy)]
@@ -39,20 +31,6 @@ pub(crate) struct Proposal<'a> {
     pub rect: Rect,
     /// Stage one's logit for each class.
     pub logits: &'a [f32],
-}
-
-pub(crate) fn roi(picture: usize, rect: &Rect) -> Roi {
-    Roi {
-        picture,
-        corners: [rect.x0, rect.y0, rect.x1, rect.y1],
-    }
-}
-
-impl Proposal<'_> {
-    /// Its region in a batch of one picture.
-    pub fn roi(&self) -> Roi {
-        roi(0, &self.rect)
-    }
 }
 
 impl<'a> Cells<'a> {
@@ -97,25 +75,27 @@ impl<'a> Cells<'a> {
     /// The best `count` distinct boxes that score at least `floor` in some class.
     pub fn proposals(&self, count: usize, floor: f32) -> Vec<Proposal<'a>> {
         let lowest = (floor / (1.0 - floor)).ln();
-        let best = |cell| self.logits(cell).iter().copied().fold(f32::MIN, f32::max);
-        let mut ranked: Vec<(f32, usize)> = (0..self.count())
-            .map(|cell| (best(cell), cell))
-            .filter(|&(logit, _)| logit >= lowest)
-            .collect();
-        let order = |a: &(f32, usize), b: &(f32, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        if ranked.len() > 4 * count {
-            ranked.select_nth_unstable_by(4 * count, order);
-            ranked.truncate(4 * count);
-        }
-        ranked.sort_unstable_by(order);
+        let highest = |cell| {
+            (
+                cell,
+                self.logits(cell).iter().copied().fold(f32::MIN, f32::max),
+            )
+        };
+        let ranked = best(
+            (0..self.count())
+                .map(highest)
+                .filter(|&(_, logit)| logit >= lowest)
+                .collect(),
+            4 * count,
+        );
         let (rects, logits): (Vec<Rect>, Vec<f32>) = ranked
             .iter()
-            .map(|&(logit, cell)| (self.rect(cell), logit))
+            .map(|&(cell, logit)| (self.rect(cell), logit))
             .unzip();
         let kept = nms(&rects, &logits, PROPOSAL_OVERLAP, count).into_iter();
         kept.map(|index| Proposal {
             rect: rects[index],
-            logits: self.logits(ranked[index].1),
+            logits: self.logits(ranked[index].0),
         })
         .collect()
     }

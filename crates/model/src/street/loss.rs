@@ -1,9 +1,6 @@
 //! `street`'s training targets and loss.
 
-use burn::tensor::{
-    Int, Tensor, TensorData,
-    activation::{log_sigmoid, sigmoid},
-};
+use burn::tensor::{Tensor, activation::sigmoid};
 use rand::{Rng, RngExt};
 use thermoscope_dataset::Labels;
 use thermoscope_vision::Rect;
@@ -11,12 +8,17 @@ use thermoscope_vision::Rect;
 use super::{
     Street,
     assign::assign,
-    cells::{Cells, Place, roi},
+    cells::{Cells, Place},
 };
 use crate::{
     DetectError,
     layers::Layers,
-    loss::{Batch, Loss, RoiTarget, constant, head_loss, padded},
+    loss::{
+        Batch, Loss, Overlap, constant, cross_entropy,
+        head::{RoiTarget, counted, hardest, mean_of, roi_losses, sample},
+        padded, rows, softplus,
+    },
+    network::roi,
     readback::read,
 };
 
@@ -41,7 +43,7 @@ struct Targets {
     /// `[cells]`: zero on ignore regions.
     counted: Vec<f32>,
     /// The claimed cells, counted through the batch.
-    claimed: Vec<i32>,
+    claimed: Vec<usize>,
     /// `[claimed, 4]`: the distances to the object's edges, in strides.
     edges: Vec<f32>,
     /// `[claimed]`.
@@ -62,7 +64,7 @@ impl Targets {
             let Rect { x0, y0, x1, y1 } = object.rect;
             self.quality[(first + cell) * classes + object.class] = claim.overlap;
             self.counted[first + cell] = 1.0;
-            self.claimed.push((first + cell) as i32);
+            self.claimed.push(first + cell);
             self.edges
                 .extend([x - x0, y - y0, x1 - x, y1 - y].map(|distance| distance / stride));
             self.box_weights.push(claim.overlap + 0.1);
@@ -74,7 +76,7 @@ impl Targets {
         let (device, [cells, classes]) = (logits.device(), logits.dims());
         let quality = constant(self.quality.clone(), [cells, classes], &device);
         let counted = constant(self.counted.clone(), [cells, 1], &device);
-        let entropy = softplus(logits.clone()) - logits.clone() * quality.clone();
+        let entropy = cross_entropy(logits.clone(), quality.clone());
         let total = (entropy * (sigmoid(logits) - quality).square() * counted).sum();
         total / self.quality.iter().sum::<f32>().max(LEAST_QUALITY)
     }
@@ -86,28 +88,21 @@ impl Targets {
         self.claimed.resize(count, 0);
         self.edges.resize(4 * count, 1.0);
         self.box_weights.resize(count, 0.0);
-        let claimed = Tensor::<1, Int>::from_data(TensorData::new(self.claimed, [count]), &device);
         let losses = giou_loss(
-            softplus(distances.select(0, claimed)),
+            softplus(rows(distances, self.claimed.into_iter())),
             constant(self.edges, [count, 4], &device),
         );
         (losses * constant(self.box_weights, [count, 1], &device)).sum() / total
     }
 }
 
-fn softplus(values: Tensor<2>) -> Tensor<2> {
-    -log_sigmoid(-values)
-}
-
 /// `[boxes, 1]`, for boxes given as distances from one point to the left, top, right and bottom.
 fn giou_loss(predicted: Tensor<2>, truth: Tensor<2>) -> Tensor<2> {
-    let area = |edges: Tensor<2>| {
-        let sides = (edges.clone().narrow(1, 0, 2) + edges.narrow(1, 2, 2)).clamp_min(0.0);
-        sides.clone().narrow(1, 0, 1) * sides.narrow(1, 1, 1)
-    };
-    let shared = area(predicted.clone().min_pair(truth.clone()));
-    let hull = area(predicted.clone().max_pair(truth.clone()));
-    let union = area(predicted) + area(truth) - shared.clone();
+    let Overlap {
+        shared,
+        union,
+        hull,
+    } = Overlap::new(predicted, truth);
     -(shared / union.clone() + union / hull) + 2.0
 }
 
@@ -123,16 +118,14 @@ fn jitter(rect: &Rect, rng: &mut impl Rng) -> Rect {
 }
 
 impl Street {
-    /// The loss of one batch. With `ohem`, stage two learns from the hardest half of the
-    /// proposals; without, from a random half, a quarter of them on objects.
+    /// Stage two learns from half the batch's proposals.
     pub async fn loss(
         &self,
         layers: &Layers,
-        batch: Batch<'_>,
-        ohem: bool,
+        batch: &Batch<'_>,
         rng: &mut impl Rng,
     ) -> Result<Loss, DetectError> {
-        let one = self.stage_one(layers, batch.input);
+        let one = self.stage_one(layers, &batch.input);
         let values = read([one.outputs.clone()]).await?;
         let (mut targets, mut rois, mut roi_targets) = (Targets::default(), Vec::new(), Vec::new());
         for (picture, (cells, labels)) in one.cells(&values[0]).zip(batch.labels).enumerate() {
@@ -154,7 +147,14 @@ impl Street {
         rois.resize(padded(rois.len()), Default::default());
         roi_targets.resize(rois.len(), RoiTarget::Ignored);
         let judged = self.stage_two(layers, &one, &rois);
-        let stage_two = head_loss(judged, &roi_targets, STAGE_TWO_BOX_WEIGHT, ohem, rng).await?;
+        let losses = roi_losses(judged, &roi_targets, self.classes, STAGE_TWO_BOX_WEIGHT);
+        let candidates = counted(&roi_targets);
+        let half = candidates.len().div_ceil(2);
+        let chosen = match batch.ohem {
+            true => hardest(candidates, &read([losses.clone()]).await?[0], half),
+            false => sample(candidates, &roi_targets, half, rng),
+        };
+        let stage_two = mean_of(losses, &chosen);
 
         let outputs = one.outputs.flatten::<2>(0, 1);
         let class = targets.class_loss(outputs.clone().narrow(1, 0, self.classes));

@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 use thermoscope_kernels::{Bins, Roi, Scale, Window, join, roi_align};
 
 use crate::{
+    Input, Layers,
     gates::Gates,
-    layers::Layers,
-    plan::{Conv, Layer, Plan},
+    inception::Inception,
+    plan::{ByClass, Conv, Layer, Plan},
 };
 use backbone::{Backbone, WIDTHS};
-pub(crate) use cells::{Cells, Proposal};
-pub(crate) use decode::detections;
+use cells::Cells;
 
 /// Input pixels per cell of the fine and of the coarse map.
 const STRIDES: [usize; 2] = [8, 16];
@@ -33,7 +33,7 @@ const POOLED: [usize; 2] = [24, 5];
 /// The width of stage two's fully connected layers.
 const HIDDEN: usize = 256;
 
-/// What can be chosen about [`Street`].
+/// What can be chosen about the default model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct StreetSettings {
@@ -47,36 +47,33 @@ impl Default for StreetSettings {
     }
 }
 
-/// The structure of the network. Its values are in [`Layers`].
 #[derive(Clone, Debug)]
-pub struct Street {
-    plan: Plan,
+pub(crate) struct Street {
     classes: usize,
-    backbone: Backbone,
+    pub backbone: Backbone,
     top: Vec<Layer>,
     gates: Gates,
     fine: Vec<Layer>,
     coarse: Vec<Layer>,
     heads: [Vec<Layer>; 2],
-    inception: [Vec<Layer>; 3],
-    inception_merge: Layer,
+    inception: Inception,
     roi_map: Layer,
     ps_map: Layer,
     judge: [Layer; 3],
 }
 
 /// What stage one makes of a batch.
-pub(crate) struct StageOne {
+struct StageOne {
     fine: Tensor<4>,
     coarse: Tensor<4>,
     /// `[pictures, cells, classes + 4]`: logits, then the distances to the left, top, right and
     /// bottom edges before their softplus. The fine map's cells come first.
-    pub outputs: Tensor<3>,
+    outputs: Tensor<3>,
 }
 
 impl StageOne {
     /// Each picture's cells, given the values of `outputs`.
-    pub fn cells<'a>(&self, values: &'a [f32]) -> impl Iterator<Item = Cells<'a>> + use<'a> {
+    fn cells<'a>(&self, values: &'a [f32]) -> impl Iterator<Item = Cells<'a>> + use<'a> {
         let ([_, rows, columns, _], [_, cells, channels]) = (self.fine.dims(), self.outputs.dims());
         let size = [columns, rows].map(|side| side * STRIDES[0]);
         values
@@ -94,9 +91,8 @@ fn separable(plan: &mut Plan, name: &str, width: usize, window: Window) -> [Laye
 }
 
 impl Street {
-    pub(crate) fn new(settings: &StreetSettings, classes: usize) -> Self {
-        let (width, mut plan) = (settings.width, Plan::default());
-        let backbone = Backbone::new(&mut plan);
+    pub fn new(plan: &mut Plan, settings: &StreetSettings, classes: usize) -> Self {
+        let (width, backbone) = (settings.width, Backbone::new(plan));
         let [top, fine, coarse] = [
             ("top", WIDTHS[2] + WIDTHS[3], Window::square(5)),
             (
@@ -111,13 +107,13 @@ impl Street {
         ]
         .map(|(name, inputs, window)| {
             let mut layers = vec![plan.add(format!("{name}.join"), Conv::unit(inputs, width))];
-            layers.extend(separable(&mut plan, name, width, window));
+            layers.extend(separable(plan, name, width, window));
             layers
         });
         let heads = ["fine", "coarse"].map(|name| {
             let block = |index| {
                 separable(
-                    &mut plan,
+                    plan,
                     &format!("{name}.head.{index}"),
                     width,
                     Window::square(3),
@@ -127,32 +123,14 @@ impl Street {
             let bias = [vec![-4.6; classes], vec![2.0; 4]].concat();
             layers.push(plan.add(
                 format!("{name}.head.predict"),
-                Conv::prediction(width, bias),
+                Conv::prediction(width, bias).by_class(ByClass::sharing(4)),
             ));
             layers
         });
-        let inception = [(1, width / 2), (3, width / 4), (5, width / 4)].map(|(side, channels)| {
-            let mut layers = vec![plan.add(
-                format!("inception.{side}.reduce"),
-                Conv::unit(width, channels),
-            )];
-            for (name, kernel) in [("across", [1, side]), ("down", [side, 1])]
-                .into_iter()
-                .filter(|_| side > 1)
-            {
-                let conv = Conv::unit(channels, channels).window(Window {
-                    kernel,
-                    ..Window::square(1)
-                });
-                layers.push(plan.add(format!("inception.{side}.{name}"), conv));
-            }
-            layers
-        });
-        let branches = width / 2 + 2 * (width / 4);
         let pooled = (POOLED[0] + POOLED[1]) * BINS * BINS;
         Self {
-            gates: Gates::new(&mut plan, "top.gates", width, 8),
-            inception_merge: plan.add("inception.merge", Conv::linear(branches, width).relu(true)),
+            gates: Gates::new(plan, "top.gates", width, 8),
+            inception: Inception::new(plan, width, [Conv::unit, Conv::linear]),
             roi_map: plan.add("pool.roi", Conv::unit(width, POOLED[0])),
             ps_map: plan.add("pool.ps", Conv::unit(width, POOLED[1] * BINS * BINS)),
             judge: [
@@ -160,36 +138,33 @@ impl Street {
                 plan.add("judge.1", Conv::linear(HIDDEN, HIDDEN).relu(true)),
                 plan.add(
                     "judge.predict",
-                    Conv::prediction(HIDDEN, vec![0.0; classes + 5]),
+                    Conv::prediction(HIDDEN, vec![0.0; classes + 5]).by_class(ByClass::sharing(5)),
                 ),
             ],
-            plan,
             classes,
             backbone,
             top,
             fine,
             coarse,
             heads,
-            inception,
         }
     }
 
-    /// Its layers.
-    pub fn plan(&self) -> &Plan {
-        &self.plan
+    pub fn outputs(&self, layers: &Layers, input: &Input, rois: &[Roi]) -> [Tensor<2>; 2] {
+        let one = self.stage_one(layers, input);
+        [
+            one.outputs.clone().flatten(0, 1),
+            self.stage_two(layers, &one, rois),
+        ]
     }
 
-    /// The backbone's maps at strides 4 to 32, for `[pictures, height, width, 1]`.
-    pub fn features(&self, layers: &Layers, input: Tensor<4>) -> [Tensor<4>; 4] {
-        self.backbone.forward(layers, input)
-    }
-
-    pub(crate) fn stage_one(&self, layers: &Layers, input: Tensor<4>) -> StageOne {
+    fn stage_one(&self, layers: &Layers, input: &Input) -> StageOne {
         use Scale::{Double, Half, Same};
 
-        let [c2, c3, c4, c5] = self.features(layers, input);
+        let [c2, c3, c4, c5] = self.backbone.forward(layers, input.tensor.clone());
         let top = layers.run(&self.top, join([(c4, Same), (c5, Double)]));
-        let top = self.gates.emphasise(layers, top);
+        let attention = self.gates.forward(layers, top.clone());
+        let top = attention.gated * attention.spatial + top;
         let fine = layers.run(
             &self.fine,
             join([(c2, Half), (c3, Same), (top.clone(), Double)]),
@@ -205,21 +180,13 @@ impl Street {
     }
 
     /// `[rois, classes + 5]`: a logit for each class and for the background, then four deltas.
-    pub(crate) fn stage_two(&self, layers: &Layers, one: &StageOne, rois: &[Roi]) -> Tensor<2> {
+    fn stage_two(&self, layers: &Layers, one: &StageOne, rois: &[Roi]) -> Tensor<2> {
         let [fine, coarse] = STRIDES.map(|stride| Bins {
             side: BINS,
             samples: 1,
             stride: stride as f32,
         });
-        let branches = self
-            .inception
-            .each_ref()
-            .map(|branch| (layers.run(branch, one.coarse.clone()), Scale::Same));
-        let context = layers.run_adding(
-            self.inception_merge,
-            join(branches),
-            Some(one.coarse.clone()),
-        );
+        let context = self.inception.forward(layers, one.coarse.clone());
         let pooled = [
             roi_align(layers.run(&[self.roi_map], context), rois, coarse),
             layers.ps_align(self.ps_map, one.fine.clone(), rois, fine),
@@ -228,23 +195,5 @@ impl Street {
         layers
             .run(&self.judge, join(pooled))
             .reshape([rois.len(), self.classes + 5])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_default_network_has_1_8_million_parameters() {
-        let network = Street::new(&StreetSettings::default(), 3);
-        let learned = network
-            .plan()
-            .tensors()
-            .filter(|spec| spec.role.is_learned());
-        let count: usize = learned
-            .map(|spec| spec.shape().iter().product::<usize>())
-            .sum();
-        assert!((1_750_000..1_850_000).contains(&count), "{count}");
     }
 }

@@ -12,6 +12,7 @@ use image::{DynamicImage, RgbaImage};
 
 pub use error::{DecodeError, MAX_FILE_BYTES, MAX_PIXELS};
 pub use options::{DecodeOptions, ReadAs, UnknownReadAs};
+pub use picture::is_picture;
 use picture::{Picture, Pixels};
 
 use crate::{Frame, ToneMap, flir};

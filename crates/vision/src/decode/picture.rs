@@ -98,6 +98,16 @@ fn sniff(bytes: &[u8]) -> Result<(ImageFormat, &'static str), DecodeError> {
     }
 }
 
+/// Whether a file's first bytes are those of a still picture, even one that cannot be decoded.
+pub fn is_picture(start: &[u8]) -> bool {
+    match sniff(start) {
+        // Text can begin like these.
+        Ok((format, _)) => !matches!(format, ImageFormat::Pnm | ImageFormat::Bmp),
+        Err(DecodeError::Unsupported(name)) => ["HEIC", "AVIF", "GIF"].contains(&name.as_str()),
+        Err(_) => false,
+    }
+}
+
 /// Whether a WebP file is shorter than it says. Its decoder would call that corruption.
 fn is_short_riff(bytes: &[u8]) -> bool {
     match *bytes {

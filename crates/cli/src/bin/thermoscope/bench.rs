@@ -1,7 +1,6 @@
 //! `thermoscope bench`.
 
 use std::{
-    fs,
     path::PathBuf,
     process::ExitCode,
     time::{Duration, Instant},
@@ -10,9 +9,12 @@ use std::{
 use anyhow::{Context, Result};
 use thermoscope_dataset::synth;
 use thermoscope_model::{DEFAULT_THRESHOLD, DetectOptions, Timings, block_on};
-use thermoscope_vision::{ToneMap, decode, encode_png};
+use thermoscope_vision::{ToneMap, decode};
 
-use crate::{detect::threshold, model::ModelArguments};
+use crate::{
+    model::{ModelArguments, threshold},
+    picture,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,15 +43,15 @@ impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         let (detector, hardware) = self.model.load()?;
         let bytes = match &self.picture {
-            Some(path) => fs::read(path).with_context(|| path.display().to_string())?,
+            Some(path) => picture::read(path).with_context(|| path.display().to_string())?,
             None => {
                 let (frame, _) = synth::scene(0, 640, 512);
-                encode_png(&frame.to_plane(&ToneMap::default().fit(&frame)).to_rgba())
+                frame.to_plane(&ToneMap::default().fit(&frame)).encode_png()
             }
         };
         let options = DetectOptions {
             threshold: self.threshold,
-            size: self.model.size,
+            ..self.model.options()
         };
         let once = |_| -> Result<[Duration; 6]> {
             let (clock, mut timings) = (Instant::now(), Timings::default());

@@ -7,19 +7,23 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
-use serde::Serialize;
-use thermoscope_dataset::output::unique_stems;
-use thermoscope_model::{DEFAULT_THRESHOLD, DetectOptions, Detector};
-use thermoscope_vision::{
-    Input, MAX_FILE_BYTES, Rect, Temperature, decode, draw, encode_png, preview,
+use anyhow::{Context, Result, anyhow};
+use thermoscope_dataset::{
+    find_pictures,
+    output::{Detected, Export, Format, ensure_free, unique_stems, write_detections},
 };
-use walkdir::WalkDir;
+use thermoscope_model::{DEFAULT_THRESHOLD, DetectOptions, Detector};
+use thermoscope_trainer::map_pictures;
+use thermoscope_vision::{DecodeOptions, ReadAs, decode_with, draw, encode_png, preview};
 
-use crate::{json, model::ModelArguments};
+use crate::{
+    json,
+    model::{ModelArguments, threshold},
+    picture::{self, Picture},
+};
 
-/// How the name of a drawing ends. No other file in the folder for drawings is replaced.
+/// How the name of a drawing ends. No other file in the folder for drawings is replaced, and a
+/// search of a folder passes such files over.
 const DRAWING: &str = ".boxes.png";
 
 /// Pictures for each thread between two writes of results.
@@ -35,79 +39,50 @@ pub struct Arguments {
     /// The lowest score to report, from 0 to 1
     #[arg(long, value_name = "T", default_value_t = DEFAULT_THRESHOLD, value_parser = threshold)]
     threshold: f32,
+    /// How to understand a picture's colours
+    #[arg(long, value_name = "auto|preview|grey|PALETTE", default_value = "auto")]
+    read_as: ReadAs,
     /// Write the detections as JSON, to a file or standard output
     #[arg(long, value_name = "FILE|-")]
     json: Option<PathBuf>,
     /// Save each picture with its boxes in this folder, as NAME.boxes.png
     #[arg(long, value_name = "DIR")]
     draw: Option<PathBuf>,
+    /// Write the detections as a new COCO file
+    #[arg(long, value_name = "FILE")]
+    coco: Option<PathBuf>,
+    /// Write them as VOC files in a new folder
+    #[arg(long, value_name = "DIR")]
+    voc: Option<PathBuf>,
+    /// Write them as YOLO files in a new folder
+    #[arg(long, value_name = "DIR")]
+    yolo: Option<PathBuf>,
+    /// Write them as a new CSV file
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
 }
 
-pub fn threshold(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|score| (0.0..=1.0).contains(score))
-        .ok_or("expected a number from 0 to 1")
-}
-
-#[derive(Serialize)]
-struct Picture<'a> {
-    image: String,
-    width: usize,
-    height: usize,
-    input: Input,
-    detections: Vec<Found<'a>>,
-}
-
-#[derive(Serialize)]
-struct Found<'a> {
-    class: &'a str,
-    score: f32,
-    r#box: Rect,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<Temperature>,
-}
+/// A picture's file, and where to draw it.
+type Job = (PathBuf, Option<PathBuf>);
 
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
+        self.exports().try_for_each(|(path, _)| ensure_free(path))?;
         let (detector, _) = self.model.load()?;
-        let mut failed = false;
+        let mut status = ExitCode::SUCCESS;
         let mut complain = |error: anyhow::Error| {
             eprintln!("error: {error:#}");
-            failed = true;
+            status = ExitCode::FAILURE;
         };
-        let files: Vec<PathBuf> = self
-            .paths
-            .iter()
-            .flat_map(|path| pictures(path).map_err(&mut complain))
-            .flatten()
-            .collect();
-        let drawings: Vec<PathBuf> = match &self.draw {
-            Some(folder) => {
-                fs::create_dir_all(folder)
-                    .with_context(|| format!("cannot make {}", folder.display()))?;
-                let stems = unique_stems(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>());
-                stems
-                    .into_iter()
-                    .map(|stem| folder.join(stem + DRAWING))
-                    .collect()
-            }
-            None => Vec::new(),
-        };
+        let jobs = self.jobs(&mut complain)?;
         let mut json = self.json.as_deref().map(json::create).transpose()?;
-        let mut done = 0;
-        let batch = BATCH * rayon::current_num_threads();
-        for first in (0..files.len()).step_by(batch) {
-            let indices = (first..files.len().min(first + batch))
-                .into_par_iter()
-                .with_max_len(1);
-            let look = |index: usize| {
-                self.look(&detector, &files[index], drawings.get(index))
-                    .with_context(|| files[index].display().to_string())
-            };
-            for picture in indices
-                .map(look)
-                .collect::<Vec<_>>()
+        let (mut done, mut exported) = (0, Vec::new());
+        for jobs in jobs.chunks(BATCH * rayon::current_num_threads()) {
+            let results = map_pictures(jobs, |job| {
+                self.look(&detector, job)
+                    .with_context(|| job.0.display().to_string())
+            });
+            for (picture, detected) in results
                 .into_iter()
                 .flat_map(|result| result.map_err(&mut complain))
             {
@@ -122,6 +97,7 @@ impl Arguments {
                 if !self.json.as_deref().is_some_and(json::is_stdout) {
                     picture.print(&mut io::stdout().lock())?;
                 }
+                exported.extend(self.exports().next().map(|_| detected));
                 done += 1;
             }
         }
@@ -129,98 +105,110 @@ impl Arguments {
             writeln!(json, "{}", if done == 0 { "[]" } else { "\n]" })?;
             json.flush()?;
         }
-        Ok(if failed {
-            ExitCode::FAILURE
-        } else {
-            ExitCode::SUCCESS
-        })
+        self.exports().try_for_each(|(path, export)| {
+            write_detections(path, export, &exported, detector.classes())
+        })?;
+        Ok(status)
+    }
+
+    fn exports(&self) -> impl Iterator<Item = (&Path, Export)> {
+        let labels = [
+            (&self.coco, Format::Coco),
+            (&self.voc, Format::Voc),
+            (&self.yolo, Format::Yolo),
+        ];
+        let all = labels
+            .map(|(path, format)| (path, Export::Labels(format)))
+            .into_iter()
+            .chain([(&self.csv, Export::Csv)]);
+        all.filter_map(|(path, export)| Some((path.as_deref()?, export)))
+    }
+
+    fn jobs(&self, complain: &mut impl FnMut(anyhow::Error)) -> Result<Vec<Job>> {
+        let mut files = Vec::new();
+        for path in &self.paths {
+            if !path.is_dir() {
+                files.push(path.clone());
+                continue;
+            }
+            let (mut found, problems) = find_pictures(path);
+            problems.into_iter().for_each(|problem| {
+                complain(anyhow!("{}: {}", problem.file.display(), problem.message))
+            });
+            found.retain(|file| !file.to_string_lossy().ends_with(DRAWING));
+            if found.is_empty() {
+                complain(anyhow!(
+                    "{}: there is no picture in this folder",
+                    path.display()
+                ));
+            }
+            files.extend(found);
+        }
+        let Some(folder) = &self.draw else {
+            return Ok(files.into_iter().map(|file| (file, None)).collect());
+        };
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        let stems = unique_stems(&files.iter().map(PathBuf::as_path).collect::<Vec<_>>());
+        let drawings: Vec<_> = stems
+            .into_iter()
+            .map(|stem| folder.join(stem + DRAWING))
+            .collect();
+        let inputs: std::collections::HashSet<_> =
+            files.iter().flat_map(fs::canonicalize).collect();
+        if let Some(input) = drawings
+            .iter()
+            .flat_map(fs::canonicalize)
+            .find(|drawing| inputs.contains(drawing))
+        {
+            return Err(anyhow!(
+                "drawing would replace the input {}; choose another folder",
+                input.display()
+            ));
+        }
+        Ok(files
+            .into_iter()
+            .zip(drawings.into_iter().map(Some))
+            .collect())
     }
 
     fn look<'a>(
         &self,
         detector: &'a Detector,
-        file: &Path,
-        drawing: Option<&PathBuf>,
-    ) -> Result<Picture<'a>> {
-        ensure!(
-            fs::metadata(file)?.len() <= MAX_FILE_BYTES as u64,
-            "the file is too large"
-        );
-        let bytes = fs::read(file)?;
-        let frame = decode(&bytes)?;
-        let found = detector.detect_blocking(
-            &frame,
-            &DetectOptions {
-                threshold: self.threshold,
-                size: self.model.size,
+        (file, drawing): &Job,
+    ) -> Result<(Picture<'a>, Detected)> {
+        let bytes = picture::read(file)?;
+        let frame = decode_with(
+            &bytes,
+            &DecodeOptions {
+                read_as: self.read_as,
             },
         )?;
+        let options = DetectOptions {
+            threshold: self.threshold,
+            ..self.model.options()
+        };
+        let detections = detector.detect_blocking(&frame, &options)?;
         if let Some(drawing) = drawing {
             let mut picture = preview(&bytes, &frame)?;
-            draw(&mut picture, &found, detector.classes());
+            draw(&mut picture, &detections, detector.classes());
             fs::write(drawing, encode_png(&picture))
                 .with_context(|| format!("cannot write {}", drawing.display()))?;
         }
-        let detections = found.iter().map(|found| Found {
-            class: &detector.classes()[found.class],
-            score: found.score,
-            r#box: found.rect,
-            temperature: frame.temperature(&found.rect),
-        });
-        Ok(Picture {
-            image: file.display().to_string(),
-            width: frame.width(),
-            height: frame.height(),
-            input: frame.input().clone(),
-            detections: detections.collect(),
-        })
+        let picture = Picture::new(
+            file,
+            &frame,
+            detector.tiles(&frame, &options).len(),
+            &detections,
+            detector.classes(),
+        );
+        Ok((
+            picture,
+            Detected {
+                image: file.clone(),
+                width: frame.width(),
+                height: frame.height(),
+                detections,
+            },
+        ))
     }
-}
-
-impl Picture<'_> {
-    fn print(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "{}: {} found. {}",
-            self.image,
-            self.detections.len(),
-            self.input
-        )?;
-        for Found {
-            class,
-            score,
-            r#box: Rect { x0, y0, x1, y1 },
-            temperature,
-        } in &self.detections
-        {
-            let heat = temperature
-                .map(|heat| format!("  mean {:.1} °C, highest {:.1} °C", heat.mean, heat.max));
-            writeln!(
-                out,
-                "  {class:8} {score:.2}  {x0:.0},{y0:.0},{x1:.0},{y1:.0}{}",
-                heat.unwrap_or_default()
-            )?;
-        }
-        Ok(())
-    }
-}
-
-/// A file itself, or the pictures under a folder.
-fn pictures(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        let entry = entry?;
-        if entry.file_type().is_file() && !entry.file_name().to_string_lossy().ends_with(DRAWING) {
-            files.push(entry.into_path());
-        }
-    }
-    ensure!(
-        !files.is_empty(),
-        "{}: there is no picture in this folder",
-        path.display()
-    );
-    Ok(files)
 }

@@ -6,6 +6,8 @@ mod detect;
 mod eval;
 mod json;
 mod model;
+mod picture;
+mod robustness;
 
 use std::process::ExitCode;
 
@@ -19,6 +21,8 @@ enum Command {
     Detect(detect::Arguments),
     /// Score a detector on a labelled dataset
     Eval(eval::Arguments),
+    /// Score it again on the pictures saved as 16-bit, float, black-hot and false colour
+    Robustness(robustness::Arguments),
     /// Check, convert, augment or make a dataset
     #[command(subcommand)]
     Dataset(dataset::Command),
@@ -27,9 +31,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    thermoscope::exit(match Command::parse() {
+    thermoscope::run(|| match Command::parse() {
         Command::Detect(arguments) => arguments.run(),
         Command::Eval(arguments) => arguments.run(),
+        Command::Robustness(arguments) => arguments.run(),
         Command::Dataset(command) => command.run(),
         Command::Bench(arguments) => arguments.run(),
     })

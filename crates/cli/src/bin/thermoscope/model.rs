@@ -4,23 +4,41 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
-use thermoscope_model::{BUILTIN_WEIGHTS, Detector, SIZES};
+use thermoscope_model::{BUILTIN_WEIGHTS, DetectOptions, Detector, SIZES, Tiling};
 use thermoscope_trainer::{DeviceChoice, Hardware, read_weights};
 
 #[derive(clap::Args)]
 pub struct ModelArguments {
     /// A weights file or a run's folder [default: the built-in weights]
     #[arg(long, value_name = "FILE")]
-    pub weights: Option<PathBuf>,
-    /// The length that a picture's long side is resized to [default: the weights' own, 640]
+    weights: Option<PathBuf>,
+    /// The length that a picture's long side is resized to [default: the weights' own; 640 for street]
     #[arg(long, value_name = "PIXELS", value_parser = RangedU64ValueParser::<usize>::new().range(*SIZES.start() as u64..=*SIZES.end() as u64))]
-    pub size: Option<usize>,
+    size: Option<usize>,
+    /// Also search tiles of this side; auto does so for pictures over four times --size
+    #[arg(long, value_name = "auto|off|PIXELS", default_value = "auto")]
+    tile: Tiling,
     /// Where to compute
     #[arg(long, value_name = "auto|cpu|cuda|wgpu", default_value = "cpu")]
     device: DeviceChoice,
 }
 
+pub fn threshold(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|score| (0.0..=1.0).contains(score))
+        .ok_or("expected a number from 0 to 1")
+}
+
 impl ModelArguments {
+    pub fn options(&self) -> DetectOptions {
+        DetectOptions {
+            size: self.size,
+            tiling: self.tile,
+            ..DetectOptions::default()
+        }
+    }
+
     pub fn load(&self) -> Result<(Detector, Hardware)> {
         let hardware = self.device.open()?;
         if self.device != DeviceChoice::Cpu {

@@ -1,12 +1,17 @@
 //! Trains a detector.
 
+mod network;
+
 use std::{
     path::PathBuf,
     process::ExitCode,
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use clap::{Parser, ValueEnum};
+use anyhow::Result;
+use clap::Parser;
+use network::{Model, NetworkArguments};
+use thermoscope::ClassArguments;
 use thermoscope_trainer::{DataSource, DeviceChoice, Length, Settings, Start, Validation};
 
 /// The shell's status for a program that Ctrl-C ended.
@@ -28,26 +33,18 @@ struct Arguments {
     /// The dataset to validate on [default: the validation splits of --data]
     #[arg(long, value_name = "PATH|none")]
     val: Option<Validation>,
-    /// The network
-    #[arg(long, value_enum, default_value_t = Model::Street)]
-    model: Model,
-    /// The classes to detect
-    #[arg(long, value_name = "NAME,…", value_delimiter = ',', default_values_t = Settings::default().classes)]
-    classes: Vec<String>,
-    /// A file of `NAME = CLASS` lines that adds to the built-in aliases
-    #[arg(long, value_name = "FILE")]
-    aliases: Option<PathBuf>,
-    /// The weights to start from; FILE is a detector's, or the backbone's from timm
-    #[arg(
-        long,
-        value_name = "builtin|imagenet|random|FILE",
-        default_value = "builtin"
-    )]
-    from: Start,
-    /// Stop after one crop for each picture, this many times
+    /// Read FLIR's 16-bit frames in place of its 8-bit ones
+    #[arg(long)]
+    full_depth: bool,
+    #[command(flatten)]
+    classes: ClassArguments,
+    /// The first weights; FILE is a detector's, or timm's backbone [default: builtin for street, else imagenet]
+    #[arg(long, value_name = "builtin|imagenet|random|FILE")]
+    from: Option<Start>,
+    /// Stop after this many passes over the pictures [default for a paper's network: 8]
     #[arg(long, value_name = "N")]
     epochs: Option<u64>,
-    /// Stop after this many batches [default: 2000, if there is no other limit]
+    /// Stop after this many batches [default for street: 2000]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
     /// Stop after this long, such as 90s, 5m or 1.5h
@@ -57,29 +54,31 @@ struct Arguments {
     #[arg(long, value_name = "auto|cpu|cuda|wgpu", default_value = "auto")]
     device: DeviceChoice,
     /// The source of all randomness
-    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Crops in a step
-    #[arg(long, value_name = "N", default_value_t = Settings::default().batch)]
-    batch: usize,
-    /// The peak learning rate
-    #[arg(long, value_name = "RATE", default_value_t = Settings::default().learning_rate)]
-    learning_rate: f64,
-    /// Steps between checkpoints, each of which is validated
-    #[arg(long, value_name = "STEPS", default_value_t = Settings::default().save_every)]
-    save_every: u64,
+    /// Pictures in a step [default: 16 for street, else 1]
+    #[arg(long, value_name = "N")]
+    batch: Option<usize>,
+    /// The peak learning rate [default: 0.0025 for street, else 0.001]
+    #[arg(long, value_name = "RATE")]
+    learning_rate: Option<f64>,
+    /// Steps between checkpoints, each of which is validated [default: 250 for street, else 5000]
+    #[arg(long, value_name = "STEPS")]
+    save_every: Option<u64>,
     /// Train stage two on random proposals, not the hardest
     #[arg(long)]
     no_ohem: bool,
     /// Leave out instance-level data augmentation
     #[arg(long)]
     no_ilda: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Model {
-    /// The small default detector
-    Street,
+    /// Use it for faster-rcnn or pedestrian too
+    #[arg(long, conflicts_with = "no_ilda")]
+    ilda: bool,
+    /// Use OHEM for faster-rcnn too
+    #[arg(long, conflicts_with = "no_ohem")]
+    ohem: bool,
+    #[command(flatten)]
+    network: NetworkArguments,
 }
 
 fn seconds(text: &str) -> Result<f64, &'static str> {
@@ -93,35 +92,43 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Arguments {
-    fn settings(self) -> Settings {
-        let Model::Street = self.model;
-        Settings {
+    fn settings(self) -> Result<Settings> {
+        let mut model = self.network.architecture()?;
+        if let (None, Some(Start::File(file))) = (&model, &self.from) {
+            model = thermoscope_trainer::network_of(file);
+        }
+        let usual = Settings::usual(&model.clone().unwrap_or_default());
+        let length = Length {
+            epochs: self.epochs,
+            steps: self.steps,
+            seconds: self.time,
+        };
+        let baseline = self.network.model == Some(Model::FasterRcnn);
+        Ok(Settings {
             data: self.data,
             val: self.val.unwrap_or_default(),
-            classes: self
-                .classes
-                .iter()
-                .map(|name| name.trim().to_owned())
-                .collect(),
-            aliases: self.aliases,
+            full_depth: self.full_depth,
+            model,
+            classes: self.classes.names(),
+            aliases: self.classes.aliases,
             from: self.from,
-            length: Length {
-                epochs: self.epochs,
-                steps: self.steps,
-                seconds: self.time,
+            length: if length == Length::default() {
+                usual.length
+            } else {
+                length
             },
             device: self.device,
             seed: self.seed,
-            batch: self.batch,
-            learning_rate: self.learning_rate,
-            save_every: self.save_every,
-            ohem: !self.no_ohem,
-            ilda: !self.no_ilda,
-        }
+            batch: self.batch.unwrap_or(usual.batch),
+            learning_rate: self.learning_rate.unwrap_or(usual.learning_rate),
+            save_every: self.save_every.unwrap_or(usual.save_every),
+            ohem: self.ohem || (usual.ohem && !baseline && !self.no_ohem),
+            ilda: self.ilda || (usual.ilda && !baseline && !self.no_ilda),
+        })
     }
 }
 
-fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+fn run(arguments: Arguments) -> Result<ExitCode> {
     static STOP: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| {
         if STOP.swap(true, Ordering::Relaxed) {
@@ -136,7 +143,7 @@ fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
         .expect("clap requires one of them");
     let outcome = match arguments.resume {
         Some(_) => thermoscope_trainer::resume(&folder, &STOP)?,
-        None => thermoscope_trainer::train(arguments.settings(), &folder, &STOP)?,
+        None => thermoscope_trainer::train(arguments.settings()?, &folder, &STOP)?,
     };
     if !outcome.finished {
         eprintln!("Stopped. Go on with `train --resume {}`.", folder.display());
@@ -147,5 +154,5 @@ fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn main() -> ExitCode {
-    thermoscope::exit(run(Arguments::parse()))
+    thermoscope::run(|| run(Arguments::parse()))
 }

@@ -1,52 +1,15 @@
-//! A training batch, and the loss of a second stage with online hard example mining (OHEM).
+//! The targets and loss of a second stage, and the choice of the proposals that it learns from.
 
-use burn::tensor::{Device, Tensor, TensorData, activation::log_softmax};
+use burn::tensor::{Tensor, activation::log_softmax};
 use rand::{Rng, seq::SliceRandom};
 use thermoscope_dataset::Labels;
 use thermoscope_vision::Rect;
 
-use crate::{DetectError, deltas, readback::read};
+use super::{constant, is_ignored, smooth_l1};
+use crate::{deltas::HEAD, scores::best};
 
 /// A proposal that overlaps an object this much stands for it.
 const FOREGROUND: f32 = 0.5;
-
-/// Pictures and their labels.
-pub struct Batch<'a> {
-    /// `[pictures, height, width, 1]`, from [`crate::Preprocessing::tensor`].
-    pub input: Tensor<4>,
-    /// Each picture's objects, in the input's pixels.
-    pub labels: &'a [Labels],
-}
-
-/// The weighted terms of a batch's loss.
-pub struct Loss {
-    /// Stage one's scores.
-    pub class: Tensor<1>,
-    /// Stage one's boxes.
-    pub boxes: Tensor<1>,
-    /// Stage two's scores and boxes.
-    pub stage_two: Tensor<1>,
-}
-
-impl Loss {
-    /// What training minimises.
-    pub fn total(&self) -> Tensor<1> {
-        self.class.clone() + self.boxes.clone() + self.stage_two.clone()
-    }
-}
-
-/// Rounds a count up, so that a GPU sees few different shapes and never an empty one.
-pub(crate) fn padded(count: usize) -> usize {
-    count.max(1).next_multiple_of(64)
-}
-
-pub(crate) fn constant<const D: usize>(
-    values: Vec<f32>,
-    shape: [usize; D],
-    device: &Device,
-) -> Tensor<D> {
-    Tensor::from_data(TensorData::new(values, shape), device)
-}
 
 /// What stage two should say about a proposal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,83 +28,85 @@ impl RoiTarget {
         match overlaps.max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((overlap, object)) if overlap >= FOREGROUND => Self::Object {
                 class: object.class,
-                deltas: deltas::encode(proposal, &object.rect),
+                deltas: HEAD.encode(proposal, &object.rect),
             },
-            _ if labels
-                .ignore
-                .iter()
-                .any(|region| region.intersection(proposal) > proposal.area() / 2.0) =>
-            {
-                Self::Ignored
-            }
+            _ if is_ignored(proposal, labels) => Self::Ignored,
             _ => Self::Background,
+        }
+    }
+
+    pub fn class(self) -> Option<usize> {
+        if let Self::Object { class, .. } = self {
+            Some(class)
+        } else {
+            None
         }
     }
 }
 
-/// The mean loss of half the proposals that are not ignored: the hardest with `ohem`, else a
-/// random sample. `outputs` is `[rois, classes + 5]`.
-pub(crate) async fn head_loss(
-    outputs: Tensor<2>,
-    targets: &[RoiTarget],
-    box_weight: f32,
-    ohem: bool,
-    rng: &mut impl Rng,
-) -> Result<Tensor<1>, DetectError> {
-    let losses = roi_losses(outputs, targets, box_weight);
-    let counted: Vec<usize> = (0..targets.len())
+/// The proposals that are not ignored.
+pub(crate) fn counted(targets: &[RoiTarget]) -> Vec<usize> {
+    (0..targets.len())
         .filter(|&roi| targets[roi] != RoiTarget::Ignored)
-        .collect();
-    let count = counted.len().div_ceil(2);
-    let chosen = match ohem {
-        true => hardest(counted, &read([losses.clone()]).await?[0], count),
-        false => sample(counted, targets, count, rng),
-    };
-    let mut weights = vec![0.0; targets.len()];
-    for &roi in &chosen {
-        weights[roi] = 1.0 / chosen.len() as f32;
-    }
-    let weights = constant(weights, losses.dims(), &losses.device());
-    Ok((losses * weights).sum())
+        .collect()
 }
 
-/// `[rois, 1]`: cross-entropy, plus smooth L1 on the deltas of those that stand for an object.
-fn roi_losses(outputs: Tensor<2>, targets: &[RoiTarget], box_weight: f32) -> Tensor<2> {
-    let (device, [rois, channels]) = (outputs.device(), outputs.dims());
-    let logits = channels - 4;
+/// `[rois, 1]`: cross-entropy, plus smooth L1 on the deltas of those that stand for an object. A
+/// row of `outputs` has a logit for each class and for the background, then four deltas for all
+/// classes or for each.
+pub(crate) fn roi_losses(
+    outputs: Tensor<2>,
+    targets: &[RoiTarget],
+    classes: usize,
+    box_weight: f32,
+) -> Tensor<2> {
+    let (device, [rois, channels], logits) = (outputs.device(), outputs.dims(), classes + 1);
+    let boxes = (channels - logits) / 4;
     let (mut truth, mut wanted, mut weights) = (
         vec![0.0; rois * logits],
-        vec![[0.0; 4]; rois],
-        vec![0.0; rois],
+        vec![[0.0; 4]; rois * boxes],
+        vec![[0.0; 4]; rois * boxes],
     );
     for (roi, target) in targets.iter().enumerate() {
         match *target {
             RoiTarget::Object { class, deltas } => {
-                (truth[roi * logits + class], wanted[roi], weights[roi]) =
-                    (1.0, deltas, box_weight);
+                let at = roi * boxes + class % boxes;
+                (truth[roi * logits + class], wanted[at], weights[at]) =
+                    (1.0, deltas, [box_weight; 4]);
             }
-            RoiTarget::Background => truth[(roi + 1) * logits - 1] = 1.0,
+            RoiTarget::Background => truth[roi * logits + classes] = 1.0,
             RoiTarget::Ignored => {}
         }
     }
+    let [wanted, weights] = [wanted, weights]
+        .map(|values| constant(values.into_flattened(), [rois, 4 * boxes], &device));
     let likelihood = log_softmax(outputs.clone().narrow(1, 0, logits), 1)
         * constant(truth, [rois, logits], &device);
-    let error = (outputs.narrow(1, logits, 4)
-        - constant(wanted.into_flattened(), [rois, 4], &device))
-    .abs();
-    let near = error.clone().clamp_max(1.0);
-    let smooth = near.clone().square() * 0.5 + error - near;
-    smooth.sum_dim(1) * constant(weights, [rois, 1], &device) - likelihood.sum_dim(1)
+    (smooth_l1(outputs.narrow(1, logits, 4 * boxes) - wanted, 1.0) * weights).sum_dim(1)
+        - likelihood.sum_dim(1)
 }
 
-fn hardest(mut rois: Vec<usize>, losses: &[f32], count: usize) -> Vec<usize> {
-    rois.sort_by(|&a, &b| losses[b].total_cmp(&losses[a]));
-    rois.truncate(count);
-    rois
+/// The mean of the `chosen` among `[rois, 1]` losses; zero if there are none.
+pub(crate) fn mean_of(losses: Tensor<2>, chosen: &[usize]) -> Tensor<1> {
+    let mut weights = vec![0.0; losses.dims()[0]];
+    for &roi in chosen {
+        weights[roi] = 1.0 / chosen.len() as f32;
+    }
+    let weights = constant(weights, losses.dims(), &losses.device());
+    (losses * weights).sum()
+}
+
+/// Online hard example mining (OHEM): the `count` largest losses, with no quota for objects.
+pub(crate) fn hardest(rois: Vec<usize>, losses: &[f32], count: usize) -> Vec<usize> {
+    let ranked = best(
+        rois.into_iter().map(|roi| (roi, losses[roi])).collect(),
+        count,
+    );
+    ranked.into_iter().map(|(roi, _)| roi).collect()
 }
 
 /// One on an object for each three on the background, which also makes up a shortfall.
-fn sample(
+pub(crate) fn sample(
     mut rois: Vec<usize>,
     targets: &[RoiTarget],
     count: usize,
@@ -161,7 +126,7 @@ fn sample(
 
 #[cfg(test)]
 mod tests {
-    use burn::tensor::read_sync;
+    use burn::tensor::Device;
     use rand::SeedableRng;
     use thermoscope_dataset::Object;
 
@@ -201,8 +166,11 @@ mod tests {
         ];
         let outputs = Tensor::<2>::from_floats(rows, &Device::flex().autodiff()).require_grad();
         let targets = [ON_OBJECT, Background, Ignored, ON_OBJECT, Background];
-        let mut rng = rand_pcg::Pcg64::seed_from_u64(0);
-        let loss = read_sync(head_loss(outputs.clone(), &targets, 0.5, true, &mut rng)).unwrap();
+        let losses = roi_losses(outputs.clone(), &targets, 1, 0.5);
+        let loss = mean_of(
+            losses.clone(),
+            &hardest(counted(&targets), &losses.try_into_vec_as().unwrap(), 2),
+        );
         let expected = std::f32::consts::LN_2 + 0.5 * (0.125 + 2.5) / 2.0;
         assert!((loss.clone().into_scalar::<f32>() - expected).abs() < 1e-6);
         let moved = outputs
@@ -215,6 +183,25 @@ mod tests {
         assert_eq!(
             moved.iter().map(|&sum| sum > 0.0).collect::<Vec<_>>(),
             [true, false, false, false, true]
+        );
+    }
+
+    #[test]
+    fn only_the_true_class_is_asked_for_its_box() {
+        let row = [0.0, 90.0, 0.0, 7.0, 7.0, 7.0, 7.0, 1.0, 2.0, 3.0, 7.0];
+        let target = RoiTarget::Object {
+            class: 1,
+            deltas: [1.0, 2.0, 3.0, 4.0],
+        };
+        assert_eq!(
+            roi_losses(
+                Tensor::from_floats([row], &Device::flex()),
+                &[target],
+                2,
+                1.0
+            )
+            .into_scalar::<f32>(),
+            2.5
         );
     }
 
