@@ -3,7 +3,7 @@
 
 use js_sys::ArrayBuffer;
 use serde::{Deserialize, Serialize};
-use thermoscope_vision::{Rect, Temperature};
+use thermoscope_vision::{ReadAs, Rect, Temperature};
 use web_sys::{File, ImageBitmap};
 
 /// From the page to a worker.
@@ -19,7 +19,18 @@ pub(crate) enum Request {
     /// Runs the detector on a made-up frame of this size, and answers [`Reply::Timed`].
     Rehearse { width: usize, height: usize },
     /// Decodes a user's file and runs the detector on it.
-    Detect(#[serde(with = "serde_wasm_bindgen::preserve")] File),
+    Detect(
+        #[serde(with = "serde_wasm_bindgen::preserve")] File,
+        Overrides,
+    ),
+}
+
+/// The user's say in how a picture is understood.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Overrides {
+    pub read_as: ReadAs,
+    /// Whether a mosaic is also searched in tiles.
+    pub tiles: bool,
 }
 
 /// From a worker to the page.

@@ -2,5 +2,6 @@
 
 mod backends;
 mod loading;
+mod overrides;
 mod pictures;
 mod scene;

@@ -1,15 +1,16 @@
 //! The site's large files. Each is fetched once, and kept for workers that start later.
 
 use js_sys::{ArrayBuffer, Promise, WebAssembly};
+use thermoscope_model::LARGEST_WEIGHTS;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
-use web_sys::{Blob, Response};
+use web_sys::{Blob, File, Response};
 
 use super::dom::window;
 use crate::js::{describe, settle};
 
 /// The weights file, on its way or here.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Weights(Promise);
 
 impl Weights {
@@ -18,6 +19,14 @@ impl Weights {
             "street.safetensors".to_owned(),
             Response::array_buffer,
         ))
+    }
+
+    /// A user's own.
+    pub fn read(file: &File) -> Result<Self, String> {
+        match file.size() as u64 {
+            0..=LARGEST_WEIGHTS => Ok(Self(file.array_buffer())),
+            _ => Err("a weights file is at most 1 GiB".to_owned()),
+        }
     }
 
     pub async fn bytes(&self) -> Result<ArrayBuffer, String> {

@@ -9,7 +9,7 @@ use super::download::{Program, Weights};
 use super::remote::Remote;
 use super::settings::{Backend, Settings};
 use super::view::View;
-use crate::protocol::Picture;
+use crate::protocol::{Overrides, Picture};
 
 const WEBGPU_BINARY: &str = "worker-webgpu";
 /// The frame on which the backends are compared.
@@ -20,6 +20,7 @@ const WARM_UP_SIZE: (usize, usize) = (64, 64);
 /// A WebGPU worker that has passed its check, with the time that the trial took it.
 pub(super) struct Challenger {
     remote: Remote,
+    weights: Weights,
     milliseconds: f64,
 }
 
@@ -59,6 +60,21 @@ impl Engine {
         }
     }
 
+    /// Changes to a user's weights. If the CPU cannot take them, the old ones stay.
+    pub async fn load(&mut self, file: &File) -> Result<(), String> {
+        let weights = Weights::read(file)?;
+        let remote = Remote::start(
+            &self.cpu_program,
+            &weights,
+            self.settings.lowest_threshold(),
+        )
+        .await?;
+        (self.weights, self.cpu, self.gpu) = (weights, Some(remote), None);
+        self.view.show_backend(Backend::Cpu);
+        self.start().await;
+        Ok(())
+    }
+
     /// Browsers first run WebAssembly unoptimised, and optimise what turns out to be hot.
     pub async fn warm_up(&mut self) {
         if let Some(cpu) = &mut self.cpu
@@ -70,9 +86,13 @@ impl Engine {
 
     /// Finds what is in a file. If WebGPU fails, the CPU takes over, with the same file. If the CPU
     /// worker fails, so does the file, which may be the cause; the next one gets a new worker.
-    pub async fn detect(&mut self, file: &File) -> Result<(Picture, Backend), String> {
+    pub async fn detect(
+        &mut self,
+        file: &File,
+        overrides: Overrides,
+    ) -> Result<(Picture, Backend), String> {
         if let Some(gpu) = &mut self.gpu {
-            match gpu.detect(file).await {
+            match gpu.detect(file, overrides).await {
                 Ok(outcome) => return Ok((outcome?, Backend::WebGpu)),
                 Err(reason) => {
                     self.gpu = None;
@@ -80,7 +100,7 @@ impl Engine {
                 }
             }
         }
-        match self.cpu().await?.detect(file).await {
+        match self.cpu().await?.detect(file, overrides).await {
             Ok(outcome) => Ok((outcome?, Backend::Cpu)),
             Err(reason) => {
                 self.cpu = None;
@@ -103,6 +123,7 @@ impl Engine {
                 let milliseconds = trial(&mut remote).await?;
                 Ok(Challenger {
                     remote,
+                    weights,
                     milliseconds,
                 })
             };
@@ -115,6 +136,9 @@ impl Engine {
 
     /// Gives the CPU the same trial, and keeps the faster of the two.
     pub async fn compare(&mut self, challenger: Challenger) {
+        if challenger.weights != self.weights {
+            return;
+        }
         let timed = async { trial(self.cpu().await?).await }.await;
         if timed.is_ok_and(|milliseconds| milliseconds <= challenger.milliseconds) {
             self.view.show_note("The CPU is faster than WebGPU here.");

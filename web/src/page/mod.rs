@@ -6,6 +6,7 @@ mod dom;
 mod download;
 mod engine;
 mod intake;
+mod overrides;
 mod queue;
 mod remote;
 mod settings;
@@ -23,5 +24,7 @@ pub fn start() {
     let settings = Settings::from_address();
     let view = View::attach(&settings);
     let queue = Queue::start(settings, Rc::clone(&view));
-    intake::listen_for_files(view, move |file| queue.add_picture(file));
+    let shared = Rc::clone(&queue);
+    overrides::attach(move || shared.repeat());
+    intake::listen_for_files(view, move |file| queue.add(file));
 }

@@ -1,4 +1,4 @@
-//! Gives the engine one job at a time, the user's pictures first and in their order.
+//! Gives the engine one job at a time, the user's files first and in their order.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -8,6 +8,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::File;
 
 use super::engine::{Challenger, Engine};
+use super::overrides;
 use super::settings::Settings;
 use super::view::View;
 
@@ -20,7 +21,10 @@ enum Chore {
 
 pub(super) struct Queue {
     view: Rc<View>,
-    pictures: RefCell<VecDeque<File>>,
+    /// Pictures and weights.
+    files: RefCell<VecDeque<File>>,
+    /// The last picture that was added.
+    latest: RefCell<Option<File>>,
     chores: RefCell<VecDeque<Chore>>,
     /// The engine, while it has nothing to do. Whoever takes it out empties the queue.
     idle: Cell<Option<Engine>>,
@@ -31,7 +35,8 @@ impl Queue {
         let mut engine = Engine::new(settings, Rc::clone(&view));
         let queue = Rc::new(Self {
             view,
-            pictures: RefCell::default(),
+            files: RefCell::default(),
+            latest: RefCell::default(),
             chores: RefCell::new([Chore::WarmUp, Chore::FindChallenger].into()),
             idle: Cell::new(None),
         });
@@ -43,10 +48,21 @@ impl Queue {
         queue
     }
 
-    pub fn add_picture(self: &Rc<Self>, file: File) {
-        self.pictures.borrow_mut().push_back(file);
-        self.view.show_accepted();
+    /// A picture, or weights, which are then tried on the latest picture.
+    pub fn add(self: &Rc<Self>, file: File) {
+        if !is_weights(&file) {
+            self.latest.replace(Some(file.clone()));
+            self.view.show_accepted();
+        }
+        self.files.borrow_mut().push_back(file);
         self.wake();
+    }
+
+    /// Looks at the latest picture again.
+    pub fn repeat(self: &Rc<Self>) {
+        if let Some(file) = self.latest.take() {
+            self.add(file);
+        }
     }
 
     fn wake(self: &Rc<Self>) {
@@ -57,10 +73,14 @@ impl Queue {
 
     async fn drain(self: Rc<Self>, mut engine: Engine) {
         loop {
-            let picture = self.pictures.borrow_mut().pop_front();
-            if let Some(file) = picture {
-                let outcome = engine.detect(&file).await;
-                self.view.show_finished(&file.name(), outcome);
+            let file = self.files.borrow_mut().pop_front();
+            if let Some(file) = file {
+                if is_weights(&file) {
+                    self.load(&mut engine, &file).await;
+                } else {
+                    let outcome = engine.detect(&file, overrides::chosen()).await;
+                    self.view.show_finished(&file.name(), outcome);
+                }
                 continue;
             }
             let chore = self.chores.borrow_mut().pop_front();
@@ -72,6 +92,17 @@ impl Queue {
                 None => return self.idle.set(Some(engine)),
             }
         }
+    }
+
+    async fn load(self: &Rc<Self>, engine: &mut Engine, file: &File) {
+        let outcome = engine.load(file).await;
+        if outcome.is_ok() {
+            self.chores.replace([Chore::FindChallenger].into());
+            if self.files.borrow().is_empty() {
+                self.repeat();
+            }
+        }
+        self.view.show_weights(&file.name(), outcome);
     }
 
     fn await_challenger(self: &Rc<Self>, engine: &Engine) {
@@ -86,4 +117,8 @@ impl Queue {
             }
         });
     }
+}
+
+fn is_weights(file: &File) -> bool {
+    file.name().to_lowercase().ends_with(".safetensors")
 }

@@ -9,7 +9,7 @@ use web_sys::{Blob, BlobPropertyBag, ErrorEvent, File, MessageEvent, Url, Worker
 
 use super::download::{Program, Weights};
 use crate::js::{describe, listen, settle};
-use crate::protocol::{Picture, Reply, Request};
+use crate::protocol::{Overrides, Picture, Reply, Request};
 
 /// Follows wasm-bindgen's script: the worker's first message is its module, already compiled.
 const START: &str = "\nonmessage = (event) => wasm_bindgen.initSync(event.data);";
@@ -100,8 +100,12 @@ impl Remote {
     }
 
     /// The outer error is the worker's, the inner one the file's.
-    pub async fn detect(&mut self, file: &File) -> Result<Result<Picture, String>, String> {
-        match self.call(Request::Detect(file.clone())).await? {
+    pub async fn detect(
+        &mut self,
+        file: &File,
+        overrides: Overrides,
+    ) -> Result<Result<Picture, String>, String> {
+        match self.call(Request::Detect(file.clone(), overrides)).await? {
             Reply::Detected(picture) => Ok(Ok(picture)),
             Reply::Refused(reason) => Ok(Err(reason)),
             _ => Err(OUT_OF_TURN.to_owned()),

@@ -84,6 +84,17 @@ impl View {
         self.show_note(&format!("Using the CPU instead of WebGPU: {reason}."));
     }
 
+    /// Says whether a user's weights are now in use.
+    pub fn show_weights(&self, name: &str, outcome: Result<(), String>) {
+        set_text(
+            "weights",
+            &match outcome {
+                Ok(()) => format!("Using the weights in {name}."),
+                Err(reason) => format!("{name} was not loaded: {reason}."),
+            },
+        );
+    }
+
     /// No worker could start.
     pub fn show_broken(&self, reason: &str) {
         set_text("message", &format!("Please reload the page: {reason}."));

@@ -54,7 +54,7 @@ async fn answer(session: &mut Option<Session>, message: JsValue) -> Result<Reply
         (Request::Rehearse { width, height }, Some(session)) => {
             session.rehearse(width, height).await.map(Reply::Timed)
         }
-        (Request::Detect(file), Some(session)) => session.detect(&file).await,
+        (Request::Detect(file, overrides), Some(session)) => session.detect(&file, overrides).await,
         (_, None) => Err("the weights are not loaded".to_owned()),
     }
 }

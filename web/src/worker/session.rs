@@ -2,16 +2,17 @@
 
 use burn::tensor::Device;
 use js_sys::{ArrayBuffer, Uint8Array};
-use thermoscope_model::{DetectOptions, Detector};
+use thermoscope_model::{DetectOptions, Detector, Tiling};
 use thermoscope_vision::{
-    DecodeError, Detection, Frame, MAX_FILE_BYTES, RgbaImage, class_colour, decode, preview,
+    DecodeError, DecodeOptions, Detection, Frame, MAX_FILE_BYTES, RgbaImage, class_colour,
+    decode_with, preview,
 };
 use wasm_bindgen::Clamped;
 use web_sys::{File, ImageBitmap, ImageData};
 
 use super::scope;
 use crate::js::{describe, settle};
-use crate::protocol::{Object, Picture, Reply};
+use crate::protocol::{Object, Overrides, Picture, Reply};
 
 pub(super) struct Session {
     detector: Detector,
@@ -35,23 +36,30 @@ impl Session {
         let pattern = (0..width * height).map(|index| ((index % width) ^ (index / width)) as u8);
         let frame = Frame::from_u8(width, height, pattern.collect());
         let start = now();
-        self.run(&frame, Some(width.max(height))).await?;
+        self.run(&frame, &self.options(Some(width.max(height)), false))
+            .await?;
         Ok(now() - start)
     }
 
     /// An error is the detector's fault; a bad file gives [`Reply::Refused`].
-    pub async fn detect(&self, file: &File) -> Result<Reply, String> {
+    pub async fn detect(
+        &self,
+        file: &File,
+        Overrides { read_as, tiles }: Overrides,
+    ) -> Result<Reply, String> {
         let bytes = match read(file).await {
             Ok(bytes) => bytes,
             Err(reason) => return Ok(Reply::Refused(reason)),
         };
         let start = now();
-        let decoded = decode(&bytes).and_then(|frame| Ok((preview(&bytes, &frame)?, frame)));
+        let decoded = decode_with(&bytes, &DecodeOptions { read_as })
+            .and_then(|frame| Ok((preview(&bytes, &frame)?, frame)));
         let (image, frame) = match decoded {
             Ok(decoded) => decoded,
             Err(error) => return Ok(Reply::Refused(error.to_string())),
         };
-        let detections = self.run(&frame, None).await?;
+        let options = self.options(None, tiles);
+        let detections = self.run(&frame, &options).await?;
         let objects = detections.iter().map(|found| Object {
             class: self.detector.classes()[found.class].clone(),
             colour: class_colour(found.class),
@@ -61,18 +69,26 @@ impl Session {
         });
         Ok(Reply::Detected(Picture {
             objects: objects.collect(),
-            input: frame.input().to_string(),
+            input: frame
+                .input()
+                .clone()
+                .tiled(self.detector.tiles(&frame, &options).len())
+                .to_string(),
             bitmap: to_bitmap(&image).await?,
             milliseconds: now() - start,
         }))
     }
 
-    async fn run(&self, frame: &Frame, size: Option<usize>) -> Result<Vec<Detection>, String> {
-        let options = DetectOptions {
+    fn options(&self, size: Option<usize>, tiles: bool) -> DetectOptions {
+        DetectOptions {
             threshold: self.threshold,
             size,
-        };
-        let detections = self.detector.detect(frame, &options).await;
+            tiling: if tiles { Tiling::Auto } else { Tiling::Off },
+        }
+    }
+
+    async fn run(&self, frame: &Frame, options: &DetectOptions) -> Result<Vec<Detection>, String> {
+        let detections = self.detector.detect(frame, options).await;
         detections.map_err(|error| error.to_string())
     }
 }
