@@ -10,7 +10,7 @@ use super::dom::window;
 use crate::js::{describe, settle};
 
 /// The weights file, on its way or here.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Weights(Promise);
 
 impl Weights {
@@ -27,6 +27,10 @@ impl Weights {
             0..=LARGEST_WEIGHTS => Ok(Self(file.array_buffer())),
             _ => Err("a weights file is at most 1 GiB".to_owned()),
         }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        js_sys::Object::is(&self.0, &other.0)
     }
 
     pub async fn bytes(&self) -> Result<ArrayBuffer, String> {

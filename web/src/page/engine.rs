@@ -136,7 +136,7 @@ impl Engine {
 
     /// Gives the CPU the same trial, and keeps the faster of the two.
     pub async fn compare(&mut self, challenger: Challenger) {
-        if challenger.weights != self.weights {
+        if !challenger.weights.is(&self.weights) {
             return;
         }
         let timed = async { trial(self.cpu().await?).await }.await;
