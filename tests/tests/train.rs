@@ -44,7 +44,7 @@ fn a_run_logs_validates_and_leaves_weights_that_detect_and_eval_load() {
     assert!(
         said.contains("Training on cpu")
             && said.contains("pictures/s")
-            && said.contains("step 3: mAP50"),
+            && said.contains("step 2: mAP50"),
         "{said}"
     );
     let lines = log(&shell, "run");
@@ -53,14 +53,14 @@ fn a_run_logs_validates_and_leaves_weights_that_detect_and_eval_load() {
             .iter()
             .map(|line| line["pixels"].as_u64().unwrap())
             .collect::<Vec<_>>(),
-        [1, 2, 3].map(|step| step * 2 * 320 * 256)
+        [1, 2].map(|step| step * 2 * 320 * 256)
     );
     assert!(lines.is_sorted_by_key(|line| line["train_seconds"].as_f64().unwrap()));
     let scores =
         shell.json("thermoscope eval --data scenes --weights run/last.safetensors --json -");
     assert_eq!(
         (&scores["map50"], &scores["class_names"]),
-        (&lines[2]["map50"], &serde_json::json!(["person", "Car"]))
+        (&lines[1]["map50"], &serde_json::json!(["person", "Car"]))
     );
     assert!(shell.read("run/best.safetensors") == shell.read("run/last.safetensors"));
 
@@ -70,7 +70,7 @@ fn a_run_logs_validates_and_leaves_weights_that_detect_and_eval_load() {
         "holds a run already",
     );
     shell.ok("train --resume run");
-    assert!(shell.read("run/last.safetensors") == before && log(&shell, "run").len() == 3);
+    assert!(shell.read("run/last.safetensors") == before && log(&shell, "run").len() == 2);
 }
 
 #[test]

@@ -82,10 +82,11 @@ impl Finish {
 
     pub(crate) fn apply(self, map: Tensor<4>) -> Tensor<4> {
         let map = self.residual.into_iter().fold(map, Tensor::add);
-        if self.relu {
-            activation::relu(map)
-        } else {
-            map
+        match (self.relu, map.is_autodiff()) {
+            (false, _) => map,
+            (true, true) => activation::relu(map),
+            // One GPU kernel, where `relu` is two. Its gradient at zero would differ.
+            (true, false) => map.clamp_min(0.0),
         }
     }
 }

@@ -54,18 +54,20 @@ pub fn join<const N: usize>(parts: [(Tensor<4>, Scale); N]) -> Tensor<4> {
 pub(crate) fn stock<const N: usize>(parts: [(Tensor<4>, Scale); N]) -> Tensor<4> {
     use burn::tensor::{module, ops};
 
-    let scaled = parts.map(|(map, scale)| {
-        let [_, height, width, _] = map.dims();
-        let planes = map.permute([0, 3, 1, 2]);
-        let planes = match scale {
-            Scale::Half => module::max_pool2d(planes, ops::MaxPoolOptions::new([2, 2])),
-            Scale::Same => planes,
-            Scale::Double => {
-                let nearest = ops::InterpolateOptions::new(ops::InterpolateMode::Nearest);
-                module::interpolate(planes, nearest.with_output_size([2 * height, 2 * width]))
-            }
-        };
-        planes.permute([0, 2, 3, 1])
+    let scaled = parts.map(|(map, scale)| match scale {
+        Scale::Half => {
+            module::max_pool2d(map.permute([0, 3, 1, 2]), ops::MaxPoolOptions::new([2, 2]))
+                .permute([0, 2, 3, 1])
+        }
+        Scale::Same => map,
+        // A broadcast, because burn compiles its resizing kernel anew for each size.
+        Scale::Double => {
+            let [pictures, height, width, channels] = map.dims();
+            let blocks = map
+                .reshape([pictures * height, 1, width, 1, channels])
+                .expand([pictures * height, 2, width, 2, channels]);
+            blocks.reshape([pictures, 2 * height, 2 * width, channels])
+        }
     });
     Tensor::cat(scaled.into(), 3)
 }

@@ -1,6 +1,6 @@
 //! Bringing tensors back from a device, which is when its failures show.
 
-use burn::tensor::{Tensor, Transaction};
+use burn::tensor::Tensor;
 
 /// Why a detector gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -22,30 +22,32 @@ pub enum DetectError {
     Weights(#[from] crate::WeightsError),
 }
 
-/// The values of all `tensors`, for one wait on the device.
+/// The values of all `tensors`, in one read-back.
 pub(crate) async fn read<const D: usize>(
     tensors: impl IntoIterator<Item = Tensor<D>>,
 ) -> Result<Vec<Vec<f32>>, DetectError> {
-    let mut tensors = tensors.into_iter().map(Tensor::without_autodiff).peekable();
-    if tensors.peek().is_none() {
+    let flat: Vec<Tensor<1>> = tensors
+        .into_iter()
+        .map(|tensor| tensor.without_autodiff().flatten(0, D - 1))
+        .collect();
+    if flat.is_empty() {
         return Ok(Vec::new());
     }
-    let transaction = tensors.fold(Transaction::default(), Transaction::register);
+    let lengths: Vec<usize> = flat.iter().map(|tensor| tensor.dims()[0]).collect();
     let failed = |error: &dyn std::fmt::Display| DetectError::Device(error.to_string());
-    let mut all = Vec::new();
-    for data in transaction
-        .execute_async()
+    let data = Tensor::cat(flat, 0)
+        .into_data_async()
         .await
-        .map_err(|error| failed(&error))?
+        .map_err(|error| failed(&error))?;
+    let mut values = data.as_slice::<f32>().map_err(|error| failed(&error))?;
+    if !values
+        .iter()
+        .fold(true, |finite, value| finite & value.is_finite())
     {
-        let values = data.as_slice::<f32>().map_err(|error| failed(&error))?;
-        if !values
-            .iter()
-            .fold(true, |finite, value| finite & value.is_finite())
-        {
-            return Err(DetectError::NotFinite);
-        }
-        all.push(values.to_vec());
+        return Err(DetectError::NotFinite);
     }
-    Ok(all)
+    Ok(lengths
+        .into_iter()
+        .filter_map(|length| Some(values.split_off(..length)?.to_vec()))
+        .collect())
 }

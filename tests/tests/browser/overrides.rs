@@ -15,7 +15,7 @@ async fn dropped_weights_of_a_papers_network_replace_the_default_and_bad_ones_do
 {
     let (shell, host) = (Shell::default(), Host::start()?);
     shell.ok("thermoscope dataset synth --out scenes --count 3");
-    shell.ok("train --data scenes --out run --model multiscale --narrow 16 --classes pedestrian --from random --steps 1 --device cpu --val none");
+    shell.ok("train --data scenes --out run --model multiscale --narrow 16 --classes bicycle --from random --steps 1 --device cpu --val none");
     shell.write("scene.png", scene().encode_png());
     shell.write(
         "cut.safetensors",
@@ -44,7 +44,7 @@ async fn dropped_weights_of_a_papers_network_replace_the_default_and_bad_ones_do
         &shell.json("thermoscope detect scene.png --weights run --threshold 0.05 --json -")[0]["detections"],
     )?;
     let found = page.detections().await?;
-    assert!(found.iter().all(|found| found.class == "pedestrian"));
+    assert!(found.iter().all(|found| found.class == "bicycle"));
     let is_best = |found: &Found| {
         found
             .corners
