@@ -1,6 +1,6 @@
 //! A tone-mapped grey picture.
 
-use image::{DynamicImage, GrayImage, RgbaImage};
+use image::{DynamicImage, GrayImage, RgbaImage, buffer::ConvertBuffer};
 
 use crate::Rect;
 use crate::draw::png_bytes;
@@ -75,7 +75,8 @@ impl Plane {
 
     /// The picture in a form that [`draw`](crate::draw()) can paint on.
     pub fn to_rgba(&self) -> RgbaImage {
-        self.to_image().into_rgba8()
+        // `DynamicImage` would go through floats, which takes a tenth of the page's time.
+        GrayImage::from(self.to_image()).convert()
     }
 
     /// The picture as an 8-bit grey PNG file.

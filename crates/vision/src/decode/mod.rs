@@ -8,7 +8,7 @@ mod picture;
 mod radiometric;
 mod tiff;
 
-use image::{DynamicImage, RgbaImage};
+use image::{DynamicImage, RgbaImage, buffer::ConvertBuffer};
 
 pub use error::{DecodeError, MAX_FILE_BYTES, MAX_PIXELS};
 pub use options::{DecodeOptions, ReadAs, UnknownReadAs};
@@ -64,7 +64,7 @@ pub fn preview(bytes: &[u8], frame: &Frame) -> Result<RgbaImage, DecodeError> {
             // Detection ignores transparency, so nothing is hidden by it here either.
             let mut opaque = DynamicImage::from(image.into_rgb8());
             opaque.apply_orientation(picture.orientation);
-            return Ok(opaque.into_rgba8());
+            return Ok(opaque.into_rgb8().convert());
         }
     }
     Ok(frame.to_plane(&ToneMap::default().fit(frame)).to_rgba())
