@@ -72,7 +72,13 @@ impl ToneMap {
         for pair in counts.windows(2) {
             rises.push(rises[rises.len() - 1] + pair[0].min(cap) + pair[1].min(cap));
         }
-        let blend = f64::from(self.blend.clamp(0.0, 1.0));
+        // A camera has already spread false colour for the eye, and a second equalisation hurts.
+        let spread = frame.input().kind == crate::InputKind::Palette;
+        let blend = if spread {
+            0.0
+        } else {
+            f64::from(self.blend.clamp(0.0, 1.0))
+        };
         let knot = |(bin, rise): (usize, &f64)| {
             let stretched = bin as f64 / (bins - 1) as f64;
             ((1.0 - blend) * stretched + blend * rise / rises[bins - 1]) as f32
@@ -196,4 +202,23 @@ fn float_levels(values: &[f32]) -> Vec<Level> {
         .chunk_by(|a, b| a == b)
         .map(|run| (run[0], run.len() as u32))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn false_colour_is_stretched_but_not_equalised_again() {
+        let levels = (0..10_000).map(|index| ((index % 100).max(70) * 2) as u8);
+        let mut frame = Frame::from_u8(100, 100, levels.collect());
+        let mapped = |frame: &Frame, blend| {
+            let curve = ToneMap { blend, cap: 3.0 }.fit(frame);
+            frame.to_plane(&curve).pixels
+        };
+        let stretched = mapped(&frame, 0.0);
+        assert_ne!(mapped(&frame, 0.5), stretched);
+        frame.input.kind = crate::InputKind::Palette;
+        assert_eq!(mapped(&frame, 0.5), stretched);
+    }
 }
