@@ -106,12 +106,20 @@ fn grey_is_shown_tone_mapped() {
 fn every_resaved_form_shows_a_network_the_same_scene() {
     let plane = scene(320, 240);
     let white_hot = seen_as_grey(&plane);
+    let original = decode(&plane.encode_png()).unwrap();
+    let stretched = original.to_plane(
+        &ToneMap {
+            blend: 0.0,
+            ..ToneMap::default()
+        }
+        .fit(&original),
+    );
     for resave in Resave::ALL {
         let frame = decode(&resave.encode(&plane)).unwrap();
         let (expected, levels, palette) = match resave {
             Resave::BlackHot => (negative(&white_hot), 0.1, None),
-            // The logo and the scale bar are part of the difference.
-            Resave::FalseColour(palette) => (white_hot.clone(), 9.0, Some(palette)),
+            // It is not equalised again. The logo and the scale bar are part of the difference.
+            Resave::FalseColour(palette) => (stretched.clone(), 9.0, Some(palette)),
             _ => (white_hot.clone(), 1.0, None),
         };
         assert_eq!(frame.input().palette, palette);
