@@ -85,8 +85,8 @@ impl Finish {
         match (self.relu, map.is_autodiff()) {
             (false, _) => map,
             (true, true) => activation::relu(map),
-            // One GPU kernel, where `relu` is two. Its gradient at zero would differ.
-            (true, false) => map.clamp_min(0.0),
+            // One GPU kernel; `relu` and `clamp_min` are two. Its gradient at zero would differ.
+            (true, false) => map.clamp(0.0, f32::MAX),
         }
     }
 }
