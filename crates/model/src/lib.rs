@@ -39,7 +39,7 @@ pub use detector::{DEFAULT_THRESHOLD, DetectOptions, Detector, LOWEST_SCORE, Til
 pub use input::{Channel, Input, Preprocessing, SIZES};
 pub use layers::Layers;
 #[cfg(feature = "train")]
-pub use loss::{Batch, Loss};
+pub use loss::{Batch, Hard, Loss};
 pub use multiscale::{MultiscaleSettings, Pooling};
 pub use network::{Architecture, Network};
 pub use pedestrian::PedestrianSettings;

@@ -7,7 +7,9 @@ use burn::tensor::{Device, Tensor, TensorData};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use thermoscope_dataset::Labels;
-use thermoscope_model::{Batch, Description, DetectError, Layers, Network, Weights, block_on};
+use thermoscope_model::{
+    Batch, Description, DetectError, Hard, Layers, Network, Weights, block_on,
+};
 use thermoscope_vision::Plane;
 
 use crate::method::Method;
@@ -68,6 +70,8 @@ pub struct Lesson {
     pub report: StepReport,
     /// By tensor name: the gradient of one that is learned, or the batch's own statistic.
     pub tensors: BTreeMap<String, Tensor<1>>,
+    /// The proposals that OHEM chose.
+    pub hardest: Vec<Hard>,
 }
 
 impl Learner {
@@ -242,7 +246,11 @@ impl Learner {
         };
         Ok((report.loss + report.gradient_norm)
             .is_finite()
-            .then_some(Lesson { report, tensors }))
+            .then_some(Lesson {
+                report,
+                tensors,
+                hardest: loss.hardest,
+            }))
     }
 
     /// Moves the weights, and the statistics and the average after them.

@@ -4,6 +4,7 @@ pub(crate) mod head;
 
 use burn::tensor::{Device, Int, Tensor, TensorData, activation::log_sigmoid};
 use thermoscope_dataset::Labels;
+use thermoscope_kernels::Roi;
 use thermoscope_vision::Rect;
 
 use crate::Input;
@@ -26,6 +27,33 @@ pub struct Loss {
     pub boxes: Tensor<1>,
     /// Stage two's scores and boxes; zero where there is no such stage.
     pub stage_two: Tensor<1>,
+    /// The proposals that OHEM chose; none without it.
+    pub hardest: Vec<Hard>,
+}
+
+/// A proposal that OHEM chose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hard {
+    /// Its picture's place in the batch.
+    pub picture: usize,
+    /// In the input's pixels.
+    pub rect: Rect,
+    /// The class of the object that it stands for, or `None` on the background.
+    pub class: Option<usize>,
+    /// What stage two's answer cost.
+    pub loss: f32,
+}
+
+impl Hard {
+    pub(crate) fn new(roi: Roi, target: head::RoiTarget, loss: f32) -> Self {
+        let [x0, y0, x1, y1] = roi.corners;
+        Self {
+            picture: roi.picture,
+            rect: Rect::new(x0, y0, x1, y1),
+            class: target.class(),
+            loss,
+        }
+    }
 }
 
 impl Loss {

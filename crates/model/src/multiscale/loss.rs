@@ -11,7 +11,7 @@ use crate::{
     DetectError, Layers,
     deltas::ANCHOR,
     loss::{
-        Batch, Loss, constant, cross_entropy,
+        Batch, Hard, Loss, constant, cross_entropy,
         head::{RoiTarget, counted, hardest, mean_of, roi_losses, sample},
         is_ignored, rows, smooth_l1,
     },
@@ -141,6 +141,7 @@ impl Multiscale {
             read([outputs.clone()]).await?,
         );
         let (mut sampled, mut rois, mut targets) = (Vec::new(), Vec::new(), Vec::new());
+        let mut mined = Vec::new();
         for (picture, (values, labels)) in values[0]
             .chunks(5 * anchors.len())
             .zip(batch.labels)
@@ -158,7 +159,14 @@ impl Multiscale {
                 .map(|rect| RoiTarget::new(rect, labels))
                 .collect();
             let chosen = match batch.ohem {
-                true => self.mine(layers, &maps, picture, &proposals, &all).await?,
+                true => {
+                    let (chosen, losses) =
+                        self.mine(layers, &maps, picture, &proposals, &all).await?;
+                    let hard =
+                        |&at: &usize| Hard::new(roi(picture, &proposals[at]), all[at], losses[at]);
+                    mined.extend(chosen.iter().map(hard));
+                    chosen
+                }
                 false => sample(counted(&all), &all, SAMPLES, rng),
             };
             rois.extend(chosen.iter().map(|&index| roi(picture, &proposals[index])));
@@ -184,10 +192,12 @@ impl Multiscale {
             class,
             boxes,
             stage_two: mean_of(losses, &chosen),
+            hardest: mined,
         })
     }
 
-    /// OHEM: the proposals whose loss is largest, found without gradients or dropout.
+    /// OHEM: the proposals whose loss is largest, found without gradients or dropout, and the
+    /// losses of all.
     async fn mine(
         &self,
         layers: &Layers,
@@ -195,7 +205,7 @@ impl Multiscale {
         picture: usize,
         proposals: &[Rect],
         targets: &[RoiTarget],
-    ) -> Result<Vec<usize>, DetectError> {
+    ) -> Result<(Vec<usize>, Vec<f32>), DetectError> {
         let (layers, maps) = (
             layers.without_autodiff(),
             maps.clone().map(Tensor::without_autodiff),
@@ -218,7 +228,7 @@ impl Multiscale {
         if self.settings.ohem_nms {
             candidates = distinct(candidates, proposals, targets, &losses);
         }
-        Ok(hardest(candidates, &losses, SAMPLES))
+        Ok((hardest(candidates, &losses, SAMPLES), losses))
     }
 }
 

@@ -118,6 +118,7 @@ impl Pedestrian {
             class: confidence / 2.0,
             boxes: boxes / 2.0,
             stage_two: Tensor::zeros([1], &device),
+            hardest: Vec::new(),
         })
     }
 }

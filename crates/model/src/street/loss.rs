@@ -14,7 +14,7 @@ use crate::{
     DetectError,
     layers::Layers,
     loss::{
-        Batch, Loss, Overlap, constant, cross_entropy,
+        Batch, Hard, Loss, Overlap, constant, cross_entropy,
         head::{RoiTarget, counted, hardest, mean_of, roi_losses, sample},
         padded, rows, softplus,
     },
@@ -150,8 +150,15 @@ impl Street {
         let losses = roi_losses(judged, &roi_targets, self.classes, STAGE_TWO_BOX_WEIGHT);
         let candidates = counted(&roi_targets);
         let half = candidates.len().div_ceil(2);
+        let mut mined = Vec::new();
         let chosen = match batch.ohem {
-            true => hardest(candidates, &read([losses.clone()]).await?[0], half),
+            true => {
+                let losses = &read([losses.clone()]).await?[0];
+                let chosen = hardest(candidates, losses, half);
+                let hard = |&at: &usize| Hard::new(rois[at], roi_targets[at], losses[at]);
+                mined.extend(chosen.iter().map(hard));
+                chosen
+            }
             false => sample(candidates, &roi_targets, half, rng),
         };
         let stage_two = mean_of(losses, &chosen);
@@ -163,6 +170,7 @@ impl Street {
             class,
             boxes: boxes * BOX_WEIGHT,
             stage_two: stage_two * STAGE_TWO_WEIGHT,
+            hardest: mined,
         })
     }
 }
