@@ -3,9 +3,11 @@
 use std::ops::Deref;
 
 use burn::{
-    backend::flex::FlexTensor,
+    backend::{Flex, flex::FlexTensor},
     tensor::{Shape, TensorData},
 };
+
+use crate::bridge::Storage;
 
 /// Contiguous `f32` values with a shape. Cloning shares the memory.
 #[derive(Clone, Debug)]
@@ -30,14 +32,16 @@ impl Array {
     pub fn dims<const D: usize>(&self) -> [usize; D] {
         self.0.layout().shape().dims()
     }
-
-    pub fn into_tensor(self) -> FlexTensor {
-        self.0
-    }
 }
 
-impl From<FlexTensor> for Array {
-    fn from(tensor: FlexTensor) -> Self {
+impl Storage for Array {
+    type Backend = Flex;
+
+    fn into_tensor(self) -> FlexTensor {
+        self.0
+    }
+
+    fn from_tensor(tensor: FlexTensor) -> Self {
         match tensor.as_slice::<f32>() {
             Some(_) => Self(tensor),
             None => Self(tensor.to_contiguous()),

@@ -1,44 +1,59 @@
-//! Runs a kernel on burn's CPU tensors and enters it in the autodiff graph.
+//! Runs a kernel on a backend's own tensors and enters it in the autodiff graph.
 
 use std::fmt::Debug;
 
 use burn::{
-    backend::Flex,
+    backend::{Backend, DispatchKindConversion, DispatchTensor, tensor::FloatTensor},
     tensor::{Device, Tensor},
 };
 
 use crate::array::Array;
 
-/// Whether `device` is the CPU, where the fused kernels run.
+/// Whether `device` is the CPU.
 pub fn is_cpu(device: &Device) -> bool {
     device.clone().without_autodiff() == Device::flex()
 }
 
-/// An operation of `N` operands on the CPU.
-pub(crate) trait Kernel<const N: usize>: Clone + Debug + Send + 'static {
+/// A backend's tensor in the form that its kernels read. Cloning shares the memory.
+pub(crate) trait Storage: Clone + Debug + Send + 'static {
+    type Backend: Backend;
+
+    fn from_tensor(tensor: FloatTensor<Self::Backend>) -> Self;
+    fn into_tensor(self) -> FloatTensor<Self::Backend>;
+}
+
+/// burn's tensors convert to `B`'s.
+#[cfg(not(feature = "autodiff"))]
+pub(crate) use DispatchKindConversion as Reaches;
+#[cfg(feature = "autodiff")]
+pub(crate) use graph::Reaches;
+
+/// An operation of `N` operands.
+pub(crate) trait Kernel<const N: usize, A = Array>: Clone + Debug + Send + 'static {
     /// May keep in `self` what the backward pass needs.
-    fn forward(&mut self, operands: &[Array; N]) -> Array;
+    fn forward(&mut self, operands: &[A; N]) -> A;
 
     /// The gradient of each operand that is `wanted`; others may be left out.
     #[cfg(feature = "autodiff")]
     fn backward(
         &self,
-        operands: &[Array; N],
-        output: &Array,
-        gradient: Array,
+        operands: &[A; N],
+        output: &A,
+        gradient: A,
         wanted: [bool; N],
-    ) -> [Option<Array>; N];
+    ) -> [Option<A>; N];
 }
 
-/// A CPU tensor of any rank.
-pub(crate) struct Operand {
-    pub values: Array,
+/// A tensor of any rank.
+pub(crate) struct Operand<A: Storage = Array> {
+    pub values: A,
     #[cfg(feature = "autodiff")]
-    node: Option<graph::Node>,
+    node: Option<graph::Node<A>>,
 }
 
-impl From<Array> for Operand {
-    fn from(values: Array) -> Self {
+impl<A: Storage> Operand<A> {
+    /// An operand that no gradient reaches.
+    pub fn constant(values: A) -> Self {
         Self {
             values,
             #[cfg(feature = "autodiff")]
@@ -47,97 +62,118 @@ impl From<Array> for Operand {
     }
 }
 
-impl<const D: usize> From<Tensor<D>> for Operand {
+impl<A: Storage, const D: usize> From<Tensor<D>> for Operand<A>
+where
+    DispatchTensor: Reaches<A::Backend>,
+{
     fn from(tensor: Tensor<D>) -> Self {
         #[cfg(feature = "autodiff")]
         if tensor.is_autodiff() {
             return graph::operand(tensor);
         }
-        let values = tensor.try_into_primitive::<Flex>();
-        Array::from(values.expect("every operand is on the CPU")).into()
+        let values = tensor.try_into_primitive::<A::Backend>();
+        Self::constant(A::from_tensor(values.expect("operands share a device")))
     }
 }
 
 impl<const D: usize> From<Option<Tensor<D>>> for Operand {
     fn from(tensor: Option<Tensor<D>>) -> Self {
-        tensor.map_or_else(|| Array::absent().into(), Self::from)
+        tensor.map_or_else(|| Self::constant(Array::absent()), Self::from)
     }
 }
 
 /// The kernel's result, tracked for gradients if any operand is.
-pub(crate) fn run<const N: usize, const D: usize>(
-    kernel: &mut impl Kernel<N>,
-    operands: [Operand; N],
-) -> Tensor<D> {
+pub(crate) fn run<A: Storage, const N: usize, const D: usize>(
+    kernel: &mut impl Kernel<N, A>,
+    operands: [Operand<A>; N],
+) -> Tensor<D>
+where
+    DispatchTensor: Reaches<A::Backend>,
+{
     let output = kernel.forward(&operands.each_ref().map(|operand| operand.values.clone()));
     #[cfg(feature = "autodiff")]
     if operands.iter().any(|operand| operand.node.is_some()) {
         return graph::record(kernel.clone(), operands, output);
     }
-    Tensor::from_primitive::<Flex>(output.into_tensor())
+    Tensor::from_primitive::<A::Backend>(output.into_tensor())
 }
 
 #[cfg(feature = "autodiff")]
 mod graph {
-    use burn::{
-        backend::{
-            Autodiff, Flex,
-            autodiff::{
-                checkpoint::{base::Checkpointer, strategy::NoCheckpointing},
-                grads::Gradients,
-                ops::{Backward, Ops, OpsKind},
-            },
-            tensor::FloatTensor,
+    use std::marker::PhantomData;
+
+    use burn::backend::{
+        Autodiff,
+        autodiff::{
+            checkpoint::{base::Checkpointer, strategy::NoCheckpointing},
+            grads::Gradients,
+            ops::{Backward, Ops, OpsKind},
         },
-        tensor::Tensor,
     };
 
-    use super::{Array, Kernel, Operand};
+    use super::*;
 
-    pub type Node = FloatTensor<Autodiff<Flex>>;
+    /// burn's tensors convert to `B`'s, with and without gradients.
+    pub trait Reaches<B: Backend>:
+        DispatchKindConversion<B> + DispatchKindConversion<Autodiff<B>>
+    {
+    }
 
-    pub fn operand<const D: usize>(tensor: Tensor<D>) -> Operand {
-        let node = tensor.try_into_primitive::<Autodiff<Flex>>();
-        let node = node.expect("every operand is on the CPU");
+    impl<B: Backend, T> Reaches<B> for T where
+        T: DispatchKindConversion<B> + DispatchKindConversion<Autodiff<B>>
+    {
+    }
+
+    pub type Node<A> = FloatTensor<Autodiff<<A as Storage>::Backend>>;
+
+    pub fn operand<A: Storage, const D: usize>(tensor: Tensor<D>) -> Operand<A>
+    where
+        DispatchTensor: Reaches<A::Backend>,
+    {
+        let node = tensor.try_into_primitive::<Autodiff<A::Backend>>();
+        let node = node.expect("operands share a device");
         Operand {
-            values: node.primitive().clone().into(),
+            values: A::from_tensor(node.primitive().clone()),
             node: Some(node),
         }
     }
 
-    pub fn record<const N: usize, const D: usize>(
-        kernel: impl Kernel<N>,
-        operands: [Operand; N],
-        output: Array,
-    ) -> Tensor<D> {
+    pub fn record<A: Storage, const N: usize, const D: usize>(
+        kernel: impl Kernel<N, A>,
+        operands: [Operand<A>; N],
+        output: A,
+    ) -> Tensor<D>
+    where
+        DispatchTensor: Reaches<A::Backend>,
+    {
         let values = operands.each_ref().map(|operand| operand.values.clone());
         let nodes = operands.map(|Operand { values, node }| {
-            node.unwrap_or_else(|| Node::new(values.into_tensor()))
+            node.unwrap_or_else(|| Node::<A>::new(values.into_tensor()))
                 .node()
         });
-        let step = Step(kernel).prepare::<NoCheckpointing>(nodes);
+        let step = Step(kernel, PhantomData).prepare::<NoCheckpointing>(nodes);
         let node = match step.compute_bound().stateful() {
             OpsKind::Tracked(step) => step.finish((values, output.clone()), output.into_tensor()),
             OpsKind::UnTracked(step) => step.finish(output.into_tensor()),
         };
-        Tensor::from_primitive::<Autodiff<Flex>>(node)
+        Tensor::from_primitive::<Autodiff<A::Backend>>(node)
     }
 
     #[derive(Debug)]
-    struct Step<K>(K);
+    struct Step<K, A>(K, PhantomData<A>);
 
-    impl<K: Kernel<N>, const N: usize> Backward<Flex, N> for Step<K> {
-        type State = ([Array; N], Array);
+    impl<K: Kernel<N, A>, A: Storage, const N: usize> Backward<A::Backend, N> for Step<K, A> {
+        type State = ([A; N], A);
 
         fn backward(self, ops: Ops<Self::State, N>, all: &mut Gradients, _: &mut Checkpointer) {
             let (operands, output) = &ops.state;
-            let gradient = all.consume::<Flex>(&ops.node).into();
+            let gradient = A::from_tensor(all.consume::<A::Backend>(&ops.node));
             let wanted = ops.parents.each_ref().map(Option::is_some);
             let gradients = self.0.backward(operands, output, gradient, wanted);
             for (parent, gradient) in ops.parents.into_iter().zip(gradients) {
                 if let Some(parent) = parent {
                     let gradient = gradient.expect("a kernel returns every wanted gradient");
-                    all.register::<Flex>(parent.id, gradient.into_tensor());
+                    all.register::<A::Backend>(parent.id, gradient.into_tensor());
                 }
             }
         }

@@ -19,7 +19,7 @@ use crate::{
 pub struct Filter {
     pub(crate) weights: Tensor<4>,
     pub(crate) bias: Option<Tensor<1>>,
-    window: Window,
+    pub(crate) window: Window,
     packed: Arc<OnceLock<Packed>>,
     /// `[outputs, height, width, inputs]`, which is what burn's GPU convolutions read.
     by_output: OnceLock<Tensor<4>>,
@@ -104,6 +104,10 @@ pub fn conv(map: Tensor<4>, filter: &Filter, finish: Finish) -> Tensor<4> {
     }
     if depthwise && filter.window.is_pointwise() && filter.bias.is_none() {
         return finish.apply(map * filter.weights.clone());
+    }
+    #[cfg(feature = "gpu")]
+    if crate::gpu::runs_on(&map.device()) && !(depthwise && finish.residual.is_some()) {
+        return crate::gpu::conv(map, filter, finish, depthwise);
     }
     let fused = !depthwise || (Depthwise::supports(filter.window) && finish.residual.is_none());
     if !(fused && is_cpu(&map.device())) {

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// How a map is brought to the size of the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scale {
     /// 2×2 max pooling; an odd last row or column is left out.
     Half,
@@ -44,11 +44,17 @@ impl Scale {
 
 /// Scales each map and concatenates their channels.
 pub fn join<const N: usize>(parts: [(Tensor<4>, Scale); N]) -> Tensor<4> {
-    if !is_cpu(&parts[0].0.device()) {
-        return stock(parts);
-    }
+    let device = parts[0].0.device();
     let mut kernel = Join(parts.each_ref().map(|(_, scale)| *scale));
-    bridge::run(&mut kernel, parts.map(|(map, _)| map.into()))
+    #[cfg(feature = "gpu")]
+    if crate::gpu::runs_on(&device) {
+        let maps = parts.map(|(map, _)| map.into());
+        return bridge::run::<crate::gpu::Buffer, _, _>(&mut kernel, maps);
+    }
+    match is_cpu(&device) {
+        true => bridge::run::<Array, _, _>(&mut kernel, parts.map(|(map, _)| map.into())),
+        false => stock(parts),
+    }
 }
 
 pub(crate) fn stock<const N: usize>(parts: [(Tensor<4>, Scale); N]) -> Tensor<4> {
@@ -73,7 +79,7 @@ pub(crate) fn stock<const N: usize>(parts: [(Tensor<4>, Scale); N]) -> Tensor<4>
 }
 
 #[derive(Clone, Debug)]
-struct Join<const N: usize>([Scale; N]);
+pub(crate) struct Join<const N: usize>(pub [Scale; N]);
 
 /// One map, and where its channels go.
 struct Part<'a> {
@@ -116,19 +122,21 @@ impl<const N: usize> Join<N> {
                 offset,
             }
         });
-        let sizes = parts.each_ref().map(|&Part { dims, scale, .. }| {
-            [
-                dims[0],
-                scale.apply(dims[1]),
-                scale.apply(dims[2]),
-                channels,
-            ]
+        (parts, self.output(maps.each_ref().map(Array::dims)))
+    }
+
+    /// The result's sizes.
+    pub fn output(&self, maps: [[usize; 4]; N]) -> [usize; 4] {
+        let channels = maps.iter().map(|dims| dims[3]).sum();
+        let sizes: [_; N] = std::array::from_fn(|index| {
+            let ([pictures, height, width, _], scale) = (maps[index], self.0[index]);
+            [pictures, scale.apply(height), scale.apply(width), channels]
         });
         assert!(
             sizes.iter().all(|size| *size == sizes[0]),
             "the maps differ in size: {sizes:?}"
         );
-        (parts, sizes[0])
+        sizes[0]
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Normalised {
     pub map: Tensor<4>,
     /// `[channels]`.
     pub mean: Tensor<1>,
-    /// `[channels]`, divided by the number of pixels.
+    /// `[channels]`, unbiased.
     pub variance: Tensor<1>,
 }
 
@@ -34,9 +34,15 @@ pub fn batch_norm(
     finish: Finish,
 ) -> Normalised {
     let device = map.device().without_autodiff();
-    if !is_cpu(&device) || (finish.relu && finish.residual.is_some()) {
+    let fused = !(finish.relu && finish.residual.is_some());
+    #[cfg(feature = "gpu")]
+    if fused && crate::gpu::runs_on(&device) {
+        return crate::gpu::batch_norm(map, scale, shift, finish);
+    }
+    if !(fused && is_cpu(&device)) {
         return stock(map, scale, shift, finish);
     }
+    let pixels = map.dims()[..3].iter().product();
     let mut kernel = Norm {
         relu: finish.relu,
         ..Norm::default()
@@ -50,8 +56,14 @@ pub fn batch_norm(
     Normalised {
         map: bridge::run(&mut kernel, operands),
         mean: Tensor::from_floats(kernel.mean.as_slice(), &device),
-        variance: Tensor::from_floats(kernel.variance.as_slice(), &device),
+        variance: Tensor::from_floats(kernel.variance.as_slice(), &device) * unbiasing(pixels),
     }
+}
+
+/// The factor that makes the variance of so many pixels an unbiased estimate.
+pub(crate) fn unbiasing(pixels: usize) -> f32 {
+    let pixels = pixels.max(2) as f32;
+    pixels / (pixels - 1.0)
 }
 
 pub(crate) fn stock(
@@ -69,7 +81,7 @@ pub(crate) fn stock(
     Normalised {
         map: finish.apply((centred * gain + shift.unsqueeze()).reshape(dims)),
         mean: mean.without_autodiff().flatten(0, 1),
-        variance: variance.without_autodiff().flatten(0, 1),
+        variance: variance.without_autodiff().flatten(0, 1) * unbiasing(dims[..3].iter().product()),
     }
 }
 

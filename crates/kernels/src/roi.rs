@@ -66,6 +66,10 @@ pub fn projected_ps_align(map: Tensor<4>, filter: &Filter, rois: &[Roi], bins: B
 }
 
 fn align(map: Tensor<4>, rois: &[Roi], bins: Bins, sensitive: bool) -> Tensor<4> {
+    #[cfg(feature = "gpu")]
+    if crate::gpu::runs_on(&map.device()) && !rois.is_empty() {
+        return crate::gpu::align(map, rois, bins, sensitive);
+    }
     match is_cpu(&map.device()) {
         true => bridge::run(
             &mut Align::new(map.dims(), rois, bins, sensitive),

@@ -37,15 +37,10 @@ impl Bins {
     }
 
     /// The taps of each region's bins, row by row.
-    pub(crate) fn taps(self, rois: &[Roi], [pictures, height, width, _]: [usize; 4]) -> Vec<Tap> {
+    pub(crate) fn taps(self, rois: &[Roi], map @ [_, height, width, _]: [usize; 4]) -> Vec<Tap> {
         let mut taps = Vec::with_capacity(rois.len() * self.count() * self.taps_per_bin());
-        for &Roi {
-            picture,
-            corners: [x0, y0, x1, y1],
-        } in rois
-        {
-            assert!(picture < pictures, "a region lies outside the batch");
-            let (rows, columns) = (self.along(y0, y1, height), self.along(x0, x1, width));
+        for roi @ &Roi { picture, .. } in rois {
+            let [rows, columns] = self.axes(roi, map);
             for rows in rows.chunks(2 * self.samples) {
                 for columns in columns.chunks(2 * self.samples) {
                     for row in rows {
@@ -90,6 +85,13 @@ impl Bins {
             append(&mut columns, self.along(x0, x1, width), 0, width);
         }
         [rows, columns]
+    }
+
+    /// The taps of a region's rows and of its columns, each counted within its picture.
+    pub(crate) fn axes(self, roi: &Roi, [pictures, height, width, _]: [usize; 4]) -> [Vec<Tap>; 2] {
+        assert!(roi.picture < pictures, "a region lies outside the batch");
+        let [x0, y0, x1, y1] = roi.corners;
+        [self.along(y0, y1, height), self.along(x0, x1, width)]
     }
 
     /// The two neighbours of each sample along one axis.

@@ -1,5 +1,5 @@
 //! Each kernel against the stock operations, and RoI pooling against naive loops, forward and
-//! backward.
+//! backward. The GPU's kernels run on wgpu, for which a software adapter is enough.
 
 use burn::tensor::{Device, Tensor, TensorData};
 use rand::{RngExt, SeedableRng};
@@ -33,8 +33,25 @@ fn assert_close(ours: &[f32], reference: &[f32], what: &str) {
 
 type Operation<'a> = &'a dyn Fn(&[Tensor<4>]) -> Tensor<4>;
 
-/// The output, then the gradient of each operand under the weighting `random(_, 99)`.
+fn devices() -> Vec<Device> {
+    #[cfg(feature = "gpu")]
+    let gpu = {
+        static GPU: std::sync::LazyLock<Device> =
+            std::sync::LazyLock::new(|| Device::wgpu_options().init_with_setup().unwrap().0);
+        Some(GPU.clone())
+    };
+    #[cfg(not(feature = "gpu"))]
+    let gpu = None;
+    std::iter::once(Device::flex()).chain(gpu).collect()
+}
+
 fn outcome(shapes: &[[usize; 4]], operation: Operation) -> Vec<Vec<f32>> {
+    outcome_on(&Device::flex(), shapes, operation)
+}
+
+/// The output, then the gradient of each operand under the weighting `random(_, 99)`.
+fn outcome_on(device: &Device, shapes: &[[usize; 4]], operation: Operation) -> Vec<Vec<f32>> {
+    let random = |dims, seed| random(dims, seed).to_device(device);
     let operands: Vec<_> = shapes
         .iter()
         .zip(0..)
@@ -52,16 +69,15 @@ fn outcome(shapes: &[[usize; 4]], operation: Operation) -> Vec<Vec<f32>> {
 
 #[track_caller]
 fn assert_agree(shapes: &[[usize; 4]], ours: Operation, reference: Operation, what: &str) {
-    for (index, (ours, reference)) in outcome(shapes, ours)
-        .iter()
-        .zip(outcome(shapes, reference))
-        .enumerate()
-    {
-        assert_close(
-            ours,
-            &reference,
-            &format!("{what} on {shapes:?}, result {index}"),
-        );
+    let reference = outcome(shapes, reference);
+    for device in devices() {
+        for (index, ours) in outcome_on(&device, shapes, ours).iter().enumerate() {
+            assert_close(
+                ours,
+                &reference[index],
+                &format!("{what} on {shapes:?}, {device:?}, result {index}"),
+            );
+        }
     }
 }
 
@@ -154,6 +170,7 @@ fn dense_convolutions_match_stock() {
 fn convolutions_with_many_weights_match_stock() {
     check_conv([2, 15, 9, 128], window([3, 3], 1, 2), 128, 130, true);
     check_conv([1, 9, 7, 320], window([3, 3], 2, 1), 320, 70, true);
+    check_conv([2, 130, 131, 4], window([3, 3], 1, 1), 4, 64, true);
     check_conv([1, 1, 201, 8256], window([1, 1], 1, 1), 8256, 35, true);
 }
 
@@ -175,19 +192,25 @@ fn depthwise_convolutions_match_stock() {
 
 #[test]
 fn a_relu_keeps_nan() {
-    let filter = Filter::new(random([1, 1, 3, 20], 0), None, Window::square(1));
-    let output = conv(
-        random([1, 2, 9, 3], 1) * f32::NAN,
-        &filter,
-        Finish::relu(true),
-    );
-    assert!(values(output).iter().all(|value| value.is_nan()));
+    for device in devices() {
+        let filter = Filter::new(
+            random([1, 1, 3, 20], 0).to_device(&device),
+            None,
+            Window::square(1),
+        );
+        let map = (random([1, 2, 9, 3], 1) * f32::NAN).to_device(&device);
+        assert!(
+            values(conv(map, &filter, Finish::relu(true)))
+                .iter()
+                .all(|value| value.is_nan())
+        );
+    }
 }
 
 #[test]
 fn batch_norm_matches_stock() {
     type Norm = fn(Tensor<4>, Tensor<1>, Tensor<1>, Finish) -> Normalised;
-    for map in [[3, 5, 7, 19], [2, 40, 31, 32], [1, 1, 3, 1]] {
+    for map in [[3, 5, 7, 19], [2, 40, 31, 32], [2, 9, 7, 44], [1, 1, 3, 1]] {
         let channels = [1, 1, 1, map[3]];
         for (residual, relu) in [(false, false), (false, true), (true, false)] {
             let with = |norm: Norm| {
@@ -217,16 +240,19 @@ fn batch_norm_matches_stock() {
                 &with(batch_norm),
             );
         }
-        let [ours, stock] = [batch_norm as Norm, norm::stock].map(|norm| {
-            norm(
-                random(map, 0),
-                random([map[3]], 1),
-                random([map[3]], 2),
-                Finish::default(),
-            )
-        });
-        assert_close(&values(ours.mean), &values(stock.mean), "mean");
-        assert_close(&values(ours.variance), &values(stock.variance), "variance");
+        for device in devices() {
+            let [ours, stock] = [batch_norm as Norm, norm::stock].map(|norm| {
+                let [scale, shift] = [1, 2].map(|seed| random([map[3]], seed).to_device(&device));
+                norm(
+                    random(map, 0).to_device(&device),
+                    scale,
+                    shift,
+                    Finish::default(),
+                )
+            });
+            assert_close(&values(ours.mean), &values(stock.mean), "mean");
+            assert_close(&values(ours.variance), &values(stock.variance), "variance");
+        }
     }
 }
 
@@ -252,6 +278,13 @@ fn joining_matches_stock() {
         &|maps| join::stock(parts(maps)),
         "join",
     );
+    let wide = [[2, 12, 9, 8], [2, 6, 4, 12], [2, 3, 2, 4]];
+    assert_agree(
+        &wide,
+        &|maps| join(parts(maps)),
+        &|maps| join::stock(parts(maps)),
+        "join",
+    );
     assert_empty(&shapes(0), &|maps| join(parts(maps)));
 }
 
@@ -273,9 +306,11 @@ fn summaries_match_stock() {
 
 #[test]
 fn tied_maxima_take_the_gradient_once() {
-    let map = Tensor::<4>::ones([1, 2, 2, 1], &Device::flex().autodiff()).require_grad();
-    let gradients = join([(map.clone(), Scale::Half)]).sum().backward();
-    assert_eq!(values(map.grad(&gradients).unwrap()), [1.0, 0.0, 0.0, 0.0]);
+    for device in devices() {
+        let map = Tensor::<4>::ones([1, 2, 2, 1], &device.autodiff()).require_grad();
+        let gradients = join([(map.clone(), Scale::Half)]).sum().backward();
+        assert_eq!(values(map.grad(&gradients).unwrap()), [1.0, 0.0, 0.0, 0.0]);
+    }
 }
 
 /// Inside, overhanging each edge, far outside, and of no size.
@@ -356,15 +391,22 @@ fn both_forms_of_roi_align_match_naive_loops() {
             samples,
             stride: 8.0,
         };
-        for (sensitive, channels) in [(false, 19), (true, 3 * side * side)] {
+        for (sensitive, channels) in [(false, 19), (false, 8), (true, 3 * side * side)] {
             let dims = [2, 5, 7, channels];
             let align = if sensitive { ps_align } else { roi_align };
-            let kernel = outcome(&[dims], &|map| align(map[0].clone(), &ROIS, bins));
+            let kernels: Vec<_> = devices()
+                .iter()
+                .map(|device| {
+                    outcome_on(device, &[dims], &|map| align(map[0].clone(), &ROIS, bins))
+                })
+                .collect();
             let stock = outcome(&[dims], &|map| {
                 roi::stock(map[0].clone(), &ROIS, bins, sensitive)
             });
             for (index, naive) in naive_align(dims, bins, sensitive).iter().enumerate() {
-                assert_close(&kernel[index], naive, "kernel");
+                for kernel in &kernels {
+                    assert_close(&kernel[index], naive, "kernel");
+                }
                 assert_close(&stock[index], naive, "stock");
             }
             assert_empty(&[dims], &|map| align(map[0].clone(), &[], bins));

@@ -145,10 +145,10 @@ impl Layers {
             return kernels::conv(map, filter, finish);
         };
         let map = kernels::conv(map, filter, Finish::default());
-        let pixels = map.dims()[..3].iter().product::<usize>().max(2) as f32;
+        
         let result = kernels::batch_norm(map, norm.scale.clone(), norm.shift.clone(), finish);
         norm.seen
-            .get_or_init(|| [result.mean, result.variance * (pixels / (pixels - 1.0))]);
+            .get_or_init(|| [result.mean, result.variance]);
         result.map
     }
 
