@@ -76,6 +76,14 @@ impl Labels {
         labels
     }
 
+    /// Adds `other`'s objects and regions.
+    pub fn extend(&mut self, other: &Self) {
+        self.objects.extend(&other.objects);
+        other
+            .regions()
+            .for_each(|(rect, class)| self.add_region(rect, class));
+    }
+
     /// Whether any object is of this class.
     pub fn holds(&self, class: usize) -> bool {
         self.objects.iter().any(|object| object.class == class)

@@ -38,6 +38,11 @@ pub(crate) trait Draw: Rng {
     fn chance(&mut self, probability: f32) -> bool {
         self.random::<f32>() < probability
     }
+
+    /// [`Self::chance`], but at 0 it draws nothing, and so leaves all later draws as they were.
+    fn sometimes(&mut self, probability: f32) -> bool {
+        probability > 0.0 && self.chance(probability)
+    }
 }
 
 impl<R: Rng> Draw for R {}

@@ -17,6 +17,7 @@ mod depthwise;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod join;
+mod leading;
 mod matmul;
 mod norm;
 mod parallel;
@@ -36,6 +37,7 @@ pub use conv::{Filter, Finish, conv};
 #[cfg(feature = "gpu")]
 pub use gpu::share_one_queue;
 pub use join::{Scale, join};
+pub use leading::leading;
 pub use norm::{NORM_EPSILON, Normalised, batch_norm};
 pub use roi::{projected_ps_align, ps_align, roi_align};
 pub use sampling::{Bins, Roi};

@@ -6,6 +6,16 @@ use burn::tensor::{Device, Tensor, TensorData};
 use serde::{Deserialize, Serialize};
 use thermoscope_vision::{Plane, Rect, ToneMap};
 
+/// A tensor of `values`. It travels flat, because CUDA would copy padded rows one by one.
+pub(crate) fn constant<const D: usize>(
+    values: Vec<f32>,
+    shape: [usize; D],
+    device: &Device,
+) -> Tensor<D> {
+    let len = values.len();
+    Tensor::<1>::from_data(TensorData::new(values, [len]), device).reshape(shape)
+}
+
 /// The lengths that a picture's long side can be resized to.
 pub const SIZES: RangeInclusive<usize> = 32..=4096;
 
@@ -38,6 +48,7 @@ pub struct Channel {
 }
 
 /// A batch of pictures, padded to one size.
+#[derive(Clone)]
 pub struct Input {
     /// `[pictures, height, width, channels]`.
     pub tensor: Tensor<4>,
@@ -133,7 +144,7 @@ impl Preprocessing {
                 .collect(),
         };
         Input {
-            tensor: Tensor::from_data(TensorData::new(values, shape), device),
+            tensor: constant(values, shape, device),
             bounds: planes.iter().map(Plane::bounds).collect(),
         }
     }

@@ -145,10 +145,9 @@ impl Layers {
             return kernels::conv(map, filter, finish);
         };
         let map = kernels::conv(map, filter, Finish::default());
-        
+
         let result = kernels::batch_norm(map, norm.scale.clone(), norm.shift.clone(), finish);
-        norm.seen
-            .get_or_init(|| [result.mean, result.variance]);
+        norm.seen.get_or_init(|| [result.mean, result.variance]);
         result.map
     }
 

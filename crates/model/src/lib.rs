@@ -46,6 +46,10 @@ pub use pedestrian::PedestrianSettings;
 pub use plan::{Plan, Role, TensorSpec};
 pub use readback::DetectError;
 pub use street::StreetSettings;
+#[cfg(feature = "train")]
+pub use thermoscope_kernels::leading;
+#[cfg(feature = "gpu")]
+pub use thermoscope_kernels::share_one_queue;
 pub use view::Timings;
 pub use weights::{Description, LARGEST_WEIGHTS, Weights, WeightsError};
 

@@ -57,9 +57,10 @@ impl Architecture {
                 .then_some("a network can be narrowed by 1, 2, 4, 8 or 16")
         };
         match self {
-            Self::Street(street) => {
-                (!(8..=1024).contains(&street.width)).then_some("the width must be 8 to 1024")
-            }
+            Self::Street(street) => (!(8..=1024).contains(&street.width))
+                .then_some("the width must be 8 to 1024")
+                .or((!(1..=6).contains(&street.last_blocks))
+                    .then_some("the last stage has 1 to 6 blocks")),
             Self::Multiscale(multiscale) => {
                 let sides = &multiscale.anchors;
                 let usable = (1..=16).contains(&sides.len())

@@ -220,6 +220,11 @@ impl TensorSpec<'_> {
         self.shape().iter().product()
     }
 
+    /// Whether it follows the statistics of the batches.
+    pub fn is_measured(&self) -> bool {
+        !self.role.is_learned() && matches!(self.conv.offset, Offset::BatchNorm)
+    }
+
     /// Whether ImageNet weights exist for it.
     pub fn is_pretrained(&self) -> bool {
         self.conv.source.is_some()

@@ -42,6 +42,7 @@ pub struct Hardware {
 impl DeviceChoice {
     /// The device, or why there is none.
     pub fn open(self) -> Result<Hardware> {
+        thermoscope_model::share_one_queue();
         match self {
             Self::Cpu => Ok(cpu()),
             Self::Cuda => cuda(),

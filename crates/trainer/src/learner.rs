@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
-use burn::tensor::{Device, Tensor, TensorData};
+use anyhow::{Context, Result};
+use burn::tensor::{Device, Tensor};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 use thermoscope_dataset::Labels;
 use thermoscope_model::{
-    Batch, Description, DetectError, Hard, Layers, Network, Weights, block_on,
+    Batch, Description, DetectError, Hard, Input, Layers, Network, Preprocessing, Weights, block_on,
 };
 use thermoscope_vision::Plane;
 
-use crate::method::Method;
+use crate::{
+    bank::{Kind, Layout},
+    method::Method,
+};
 
 /// All gradients are scaled down together to this length.
 const LONGEST_GRADIENT: f32 = 10.0;
@@ -38,11 +41,12 @@ pub struct StepReport {
     pub gradient_norm: f32,
 }
 
-/// One tensor's state.
-struct Slot {
+/// The state of the tensors in one layout.
+struct Bank {
+    layout: Layout,
     value: Tensor<1>,
     average: Option<Tensor<1>>,
-    /// The optimiser's memory; empty if gradients do not change the tensor.
+    /// The optimiser's memory; empty if gradients do not change them.
     moments: Vec<Tensor<1>>,
 }
 
@@ -61,15 +65,30 @@ pub struct Learner {
     network: Network,
     method: Method,
     device: Device,
-    slots: BTreeMap<String, Slot>,
+    banks: Vec<Bank>,
+}
+
+/// Makes a learner's inputs, on any thread.
+#[derive(Clone)]
+pub struct Feeder {
+    preprocessing: Preprocessing,
+    stride: usize,
+    device: Device,
+}
+
+impl Feeder {
+    /// `planes` as one batch, on the learner's device.
+    pub fn input(&self, planes: &[Plane]) -> Input {
+        self.preprocessing.input(planes, self.stride, &self.device)
+    }
 }
 
 /// What a batch says about the weights.
 pub struct Lesson {
     /// Its losses.
     pub report: StepReport,
-    /// By tensor name: the gradient of one that is learned, or the batch's own statistic.
-    pub tensors: BTreeMap<String, Tensor<1>>,
+    /// For each bank that changes: the gradients, or the batch's own statistics.
+    news: Vec<Option<Tensor<1>>>,
     /// The proposals that OHEM chose.
     pub hardest: Vec<Hard>,
 }
@@ -113,22 +132,10 @@ impl Learner {
             header.description.build(),
             Method::of(&header.description.network),
         );
-        let mut slots = BTreeMap::new();
-        for spec in network.plan().tensors() {
-            let load = |part: &&str| -> Result<_> {
-                let values = tensor(part, &spec.name)?;
-                ensure!(
-                    values.len() == spec.len(),
-                    "{} has the wrong size",
-                    spec.name
-                );
-                Ok(Tensor::from_data(
-                    TensorData::new(values, [spec.len()]),
-                    device,
-                ))
-            };
-            let learned = spec.role.is_learned() && !(header.pretrained && spec.is_early());
-            let slot = Slot {
+        let bank = |layout: Layout| {
+            let load = |part: &&str| layout.load(device, |name| tensor(part, name));
+            let learned = matches!(layout.kind, Kind::Learned { .. });
+            Ok(Bank {
                 value: load(&"value")?,
                 average: (method == Method::Street)
                     .then(|| load(&"average"))
@@ -139,27 +146,31 @@ impl Learner {
                     .filter(|_| learned)
                     .map(load)
                     .collect::<Result<_>>()?,
-            };
-            slots.insert(spec.name, slot);
-        }
+                layout,
+            })
+        };
+        let layouts = Layout::of(network.plan(), header.pretrained);
         Ok(Self {
+            banks: layouts.into_iter().map(bank).collect::<Result<_>>()?,
             header,
             network,
             method,
             device: device.clone(),
-            slots,
         })
     }
 
     /// Every part of every tensor's state, as its part, name and values.
-    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &str, &Tensor<1>)> {
-        self.slots.iter().flat_map(|(name, slot)| {
-            let parts = [("value", &slot.value)]
+    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &str, Tensor<1>)> {
+        self.banks.iter().flat_map(|bank| {
+            [("value", &bank.value)]
                 .into_iter()
-                .chain(slot.average.iter().map(|average| ("average", average)));
-            parts
-                .chain(self.method.moments().iter().copied().zip(&slot.moments))
-                .map(move |(part, tensor)| (part, name.as_str(), tensor))
+                .chain(bank.average.iter().map(|average| ("average", average)))
+                .chain(self.method.moments().iter().copied().zip(&bank.moments))
+                .flat_map(|(part, all)| {
+                    bank.layout
+                        .split(all)
+                        .map(move |(name, tensor)| (part, name, tensor))
+                })
         })
     }
 
@@ -174,42 +185,60 @@ impl Learner {
 
     /// What a run saves: the running average of the weights where there is one.
     pub fn weights(&self) -> Result<Weights> {
-        let read = |slot: &Slot| slot.average.as_ref().unwrap_or(&slot.value).try_to_vec_as();
-        let tensors = self
-            .slots
+        let all = self
+            .banks
             .iter()
-            .map(|(name, slot)| Ok((name.clone(), read(slot)?)));
+            .map(|bank| Some(bank.average.as_ref().unwrap_or(&bank.value)));
         Ok(Weights {
             description: self.description().clone(),
-            tensors: tensors.collect::<Result<_>>()?,
+            tensors: self.by_name(all)?,
         })
+    }
+
+    /// By tensor name: the gradient of one that is learned, or the batch's own statistic.
+    pub fn read(&self, lesson: &Lesson) -> Result<BTreeMap<String, Vec<f32>>> {
+        self.by_name(lesson.news.iter().map(Option::as_ref))
+    }
+
+    fn by_name<'a>(
+        &self,
+        each: impl Iterator<Item = Option<&'a Tensor<1>>>,
+    ) -> Result<BTreeMap<String, Vec<f32>>> {
+        let mut tensors = BTreeMap::new();
+        for (bank, all) in self.banks.iter().zip(each) {
+            if let Some(all) = all {
+                tensors.extend(bank.layout.read(all)?);
+            }
+        }
+        Ok(tensors)
+    }
+
+    /// What makes the inputs of [`Self::study`].
+    pub fn feeder(&self) -> Feeder {
+        Feeder {
+            preprocessing: self.description().preprocessing.clone(),
+            stride: self.network.stride(),
+            device: self.device.clone(),
+        }
     }
 
     /// Runs a batch forward and backward. `None` if its loss or gradients are not finite.
     pub fn study(
         &self,
-        planes: &[Plane],
+        mut input: Input,
         labels: &[Labels],
         ohem: bool,
         rng: &mut impl Rng,
     ) -> Result<Option<Lesson>> {
-        let leaf = |slot: &Slot| {
-            slot.value
-                .clone()
-                .autodiff()
-                .set_require_grad(!slot.moments.is_empty())
-        };
-        let leaves: BTreeMap<&str, Tensor<1>> = self
-            .slots
-            .iter()
-            .map(|(name, slot)| (name.as_str(), leaf(slot)))
-            .collect();
+        let leaves = self.banks.iter().flat_map(|bank| {
+            let learned = !bank.moments.is_empty();
+            bank.layout
+                .split(&bank.value)
+                .map(move |(name, tensor)| (name, tensor.autodiff().set_require_grad(learned)))
+        });
+        let leaves: BTreeMap<&str, Tensor<1>> = leaves.collect();
         let layers = Layers::for_training(self.network.plan(), |name| leaves[name].clone());
-        let input = self.description().preprocessing.input(
-            planes,
-            self.network.stride(),
-            &self.device.clone().autodiff(),
-        );
+        input.tensor = input.tensor.autodiff();
         let loss = match block_on(self.network.loss(
             &layers,
             &Batch {
@@ -222,21 +251,30 @@ impl Learner {
             Err(DetectError::NotFinite) => return Ok(None),
             other => other?,
         };
-        let mut tensors: BTreeMap<_, _> = layers.into_statistics().collect();
+        let mut statistics: BTreeMap<_, _> = layers.into_statistics().collect();
+
         let mut gradients = loss.total().backward();
+
         let mut numbers =
             Vec::from([loss.class, loss.boxes, loss.stage_two].map(Tensor::without_autodiff));
-        for (name, leaf) in leaves
-            .into_iter()
-            .filter(|(_, leaf)| leaf.is_require_grad())
-        {
-            let gradient = leaf
-                .grad_remove(&mut gradients)
-                .with_context(|| format!("{name} is unused"))?;
-            numbers.push(gradient.clone().square().sum());
-            tensors.insert(name.to_owned(), gradient);
+        let mut news = Vec::new();
+        for Bank { layout, .. } in &self.banks {
+            let tensor = |name: &str| {
+                let found = statistics
+                    .remove(name)
+                    .or_else(|| leaves[name].grad_remove(&mut gradients));
+                found.with_context(|| format!("{name} is unused"))
+            };
+            let all = (layout.kind != Kind::Fixed)
+                .then(|| layout.gather(&self.device, tensor))
+                .transpose()?;
+            let learned = all.clone().filter(|_| layout.kind != Kind::Measured);
+            numbers.extend(learned.map(|gradient| gradient.square().sum()));
+            news.push(all);
         }
+
         let numbers: Vec<f32> = Tensor::cat(numbers, 0).try_into_vec_as()?;
+
         let report = StepReport {
             loss: numbers[..3].iter().sum(),
             class_loss: numbers[0],
@@ -248,49 +286,36 @@ impl Learner {
             .is_finite()
             .then_some(Lesson {
                 report,
-                tensors,
+                news,
                 hardest: loss.hardest,
             }))
     }
 
     /// Moves the weights, and the statistics and the average after them.
-    pub fn learn(&mut self, mut lesson: Lesson, learning_rate: f64) {
+    pub fn learn(&mut self, lesson: Lesson, learning_rate: f64) {
         let clip = (LONGEST_GRADIENT / lesson.report.gradient_norm).min(1.0);
         let updates = self.header.updates;
         let average_rate = (8.0 / (updates + 8) as f32).max(AVERAGE_RATE);
-        for spec in self.network.plan().tensors() {
-            let Some(news) = lesson.tensors.remove(&spec.name) else {
-                continue;
-            };
-            // Taken out of the map, so that the arithmetic can reuse the tensors' memory.
-            let Slot {
-                value,
-                average,
-                mut moments,
-            } = self
-                .slots
-                .remove(&spec.name)
-                .expect("each tensor has a slot");
-            let value = match moments.is_empty() {
-                true => towards(value, news, STATISTICS_RATE),
-                false => self.method.update(
-                    &spec,
-                    [value, news * clip],
-                    &mut moments,
+        let change = |(mut bank, news): (Bank, Option<Tensor<1>>)| {
+            let Some(news) = news else { return bank };
+            bank.value = match bank.layout.kind {
+                Kind::Learned { decays, backbone } => self.method.update(
+                    [decays, backbone],
+                    [bank.value, news * clip],
+                    &mut bank.moments,
                     learning_rate,
                     updates,
                 ),
+                _ => towards(bank.value, news, STATISTICS_RATE),
             };
-            let average = average.map(|average| towards(average, value.clone(), average_rate));
-            self.slots.insert(
-                spec.name,
-                Slot {
-                    value,
-                    average,
-                    moments,
-                },
-            );
-        }
+            bank.average = bank
+                .average
+                .map(|average| towards(average, bank.value.clone(), average_rate));
+            bank
+        };
+        // Taken out, so that the arithmetic can reuse the tensors' memory.
+        let banks = std::mem::take(&mut self.banks).into_iter();
+        self.banks = banks.zip(lesson.news).map(change).collect();
         self.header.updates += 1;
     }
 }

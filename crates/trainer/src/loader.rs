@@ -9,12 +9,17 @@ use std::{
 use anyhow::Result;
 use rayon::prelude::*;
 use thermoscope_dataset::{Error, Labels, seeded};
+use thermoscope_model::Input;
 use thermoscope_vision::Plane;
 
-use crate::data::{Data, Order};
+use crate::{
+    Feeder,
+    data::{Data, Order},
+};
 
-/// Batches that wait ready.
-const AHEAD: usize = 2;
+/// Threads that share a batch. With more, several batches are made at once, so that none of them
+/// idles while the last crop of a batch is finished and the batch is sent to the device.
+const TEAM: usize = 4;
 
 /// One step's pictures.
 pub(crate) struct Crops<'a> {
@@ -54,24 +59,34 @@ impl<'a> Loader<'a> {
         })
     }
 
-    /// The batches from `first` on. Loading ends when the receiver is dropped.
+    /// The batches from `first` on, each with the network's input. Loading ends when they are dropped.
     pub fn stream<'scope>(
         self,
         scope: &'scope Scope<'scope, 'a>,
+        feeder: &Feeder,
         first: u64,
         threads: usize,
-    ) -> Result<Receiver<Result<Crops<'a>, Error>>> {
-        // In the kernels' pool, a thread that took up a crop would hold up the layer it had left.
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()?;
-        let (sender, receiver) = sync_channel(AHEAD);
-        let mut order = Order::default();
-        scope.spawn(move || {
-            pool.install(|| {
-                (first..).try_for_each(|step| sender.send(self.crops(step, &mut order)).ok())
-            })
-        });
-        Ok(receiver)
+    ) -> Result<impl Iterator<Item = Result<(Crops<'a>, Input), Error>> + use<'a>> {
+        let teams = threads.div_ceil(TEAM);
+        let start = |team: usize| {
+            // In the kernels' pool, a thread that took up a crop would hold up the layer it had left.
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.div_ceil(teams))
+                .build()?;
+            let (sender, receiver) = sync_channel(1);
+            let (feeder, mut order) = (feeder.clone(), Order::default());
+            let mut load = move |step| {
+                let crops = pool.install(|| self.crops(step, &mut order))?;
+                let input = feeder.input(&crops.planes);
+                Ok((crops, input))
+            };
+            let mut steps = (first + team as u64..).step_by(teams);
+            scope.spawn(move || steps.try_for_each(|step| sender.send(load(step)).ok()));
+            Ok(receiver)
+        };
+        let receivers: Vec<Receiver<_>> = (0..teams).map(start).collect::<Result<_>>()?;
+        Ok((0..teams)
+            .cycle()
+            .map_while(move |team| receivers[team].recv().ok()))
     }
 }

@@ -4,7 +4,7 @@ use burn::{
     optim::{AdamWConfig, AdamWState, AdaptiveMomentumState, Optimizer},
     tensor::Tensor,
 };
-use thermoscope_model::{Architecture, Role, TensorSpec};
+use thermoscope_model::Architecture;
 
 const ADAM_DECAY: f32 = 0.03;
 const ADAM_EPSILON: f32 = 1e-8;
@@ -61,16 +61,16 @@ impl Method {
         }
     }
 
-    /// A tensor's next value, after `updates` earlier ones. `moments` move on too.
+    /// The next value of some tensors, after `updates` earlier ones. `moments` move on too.
     pub fn update(
         self,
-        spec: &TensorSpec,
+        [decays, backbone]: [bool; 2],
         [value, gradient]: [Tensor<1>; 2],
         moments: &mut Vec<Tensor<1>>,
         rate: f64,
         updates: u64,
     ) -> Tensor<1> {
-        let decays = f32::from(spec.role == Role::Weight);
+        let decays = f32::from(decays);
         let first = moments.remove(0);
         if self == Self::Paper {
             let velocity = first * MOMENTUM + gradient + value.clone() * (decays * SGD_DECAY);
@@ -81,12 +81,7 @@ impl Method {
             .with_epsilon(ADAM_EPSILON)
             .with_weight_decay(decays * ADAM_DECAY)
             .build();
-        let rate = rate
-            * if spec.is_pretrained() {
-                BACKBONE_RATE
-            } else {
-                1.0
-            };
+        let rate = rate * if backbone { BACKBONE_RATE } else { 1.0 };
         let state = AdamWState::new(AdaptiveMomentumState::new(
             updates as usize,
             first,
@@ -104,7 +99,7 @@ impl Method {
 
 #[cfg(test)]
 mod tests {
-    use thermoscope_model::{Description, Device};
+    use thermoscope_model::Device;
 
     use super::*;
 
@@ -121,11 +116,10 @@ mod tests {
 
     #[test]
     fn sgd_has_momentum_and_decay_but_no_dampening() {
-        let network = Description::new(Architecture::default(), &["car".into()]).build();
-        let weight = network.plan().tensors().next().unwrap();
         let one = |value: f32| Tensor::from_floats([value], &Device::flex());
         let mut moments = vec![one(2.0)];
-        let value = Method::Paper.update(&weight, [one(100.0), one(3.0)], &mut moments, 0.5, 1);
+        let value =
+            Method::Paper.update([true, false], [one(100.0), one(3.0)], &mut moments, 0.5, 1);
         assert!((moments.remove(0).into_scalar::<f32>() - 4.81).abs() < 1e-6);
         assert!((value.into_scalar::<f32>() - 97.595).abs() < 1e-5);
     }

@@ -2,10 +2,10 @@
 
 use thermoscope_dataset::{Classes, Labels, metrics::evaluate, seeded, synth};
 use thermoscope_model::{
-    Architecture, BUILTIN_WEIGHTS, Description, DetectOptions, Detector, Device, LOWEST_SCORE,
-    MultiscaleSettings, PedestrianSettings, Pooling, Weights, block_on, check_device,
+    Architecture, Description, DetectOptions, Detector, Device, LOWEST_SCORE, MultiscaleSettings,
+    PedestrianSettings, Pooling, StreetSettings, Weights,
 };
-use thermoscope_trainer::{DeviceChoice, Learner, Lesson};
+use thermoscope_trainer::{DeviceChoice, Learner, Lesson, compare_with_cpu, specimens};
 use thermoscope_vision::{Frame, Plane};
 
 const SIDE: usize = 128;
@@ -82,7 +82,12 @@ impl Course {
 
     fn lesson(&self, learner: &Learner, step: u64, ohem: bool) -> Lesson {
         learner
-            .study(&self.planes, &self.labels, ohem, &mut seeded(0, step, 0))
+            .study(
+                learner.feeder().input(&self.planes),
+                &self.labels,
+                ohem,
+                &mut seeded(0, step, 0),
+            )
             .unwrap()
             .expect("the loss is finite")
     }
@@ -165,15 +170,21 @@ fn every_ablation_trains_all_its_layers_and_takes_an_empty_batch() {
         peaks: true,
         narrow: 16,
     });
+    let bare = Architecture::Street(StreetSettings {
+        last_blocks: 1,
+        gates: false,
+        stage_two: false,
+        ..Default::default()
+    });
     let ablations = poolings
         .into_iter()
         .flat_map(|pooling| [false, true].map(|two_levels| multiscale(two_levels, pooling)));
-    for network in ablations.chain([Architecture::default(), plain]) {
+    for network in ablations.chain([Architecture::default(), bare, plain]) {
         let mut course = Course::new(network.clone(), 2);
         let learner = course.learner(&Device::flex());
-        for (name, gradient) in course.lesson(&learner, 0, true).tensors {
+        for (name, gradient) in learner.read(&course.lesson(&learner, 0, true)).unwrap() {
             assert!(
-                gradient.abs().max().into_scalar::<f32>() > 0.0 || !name.ends_with("weight"),
+                gradient.iter().any(|&value| value != 0.0) || !name.ends_with("weight"),
                 "{network:?}: {name}"
             );
         }
@@ -199,8 +210,9 @@ fn pretrained_vgg_keeps_its_first_two_blocks() {
 fn a_batch_that_is_not_finite_teaches_nothing() {
     let mut course = Course::new(Architecture::default(), 1);
     course.planes[0].pixels[99] = f32::NAN;
-    let lesson = course.learner(&Device::flex()).study(
-        &course.planes,
+    let learner = course.learner(&Device::flex());
+    let lesson = learner.study(
+        learner.feeder().input(&course.planes),
         &course.labels,
         true,
         &mut seeded(0, 0, 0),
@@ -208,74 +220,13 @@ fn a_batch_that_is_not_finite_teaches_nothing() {
     assert!(lesson.unwrap().is_none());
 }
 
-/// The largest relative difference between the gradients of a tensor on `gpu` and on the CPU.
-fn disagreement(course: &Course, gpu: &Device) -> f32 {
-    let [known, found] =
-        [&Device::flex(), gpu].map(|device| course.lesson(&course.learner(device), 0, true));
-    assert!(
-        (found.report.loss / known.report.loss - 1.0).abs() < 1e-4,
-        "{:?} is not {:?}",
-        found.report,
-        known.report
-    );
-    assert!(found.tensors.keys().eq(known.tensors.keys()));
-    let length = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>().sqrt();
-    let differences = found.tensors.iter().map(|(name, tensor)| {
-        let [ours, theirs]: [Vec<f32>; 2] =
-            [tensor, &known.tensors[name]].map(|tensor| tensor.try_to_vec_as().unwrap());
-        let error: Vec<_> = ours
-            .iter()
-            .zip(&theirs)
-            .map(|(ours, theirs)| ours - theirs)
-            .collect();
-        // A bias before a batch norm has a gradient that is nothing but rounding.
-        length(&error) / (length(&theirs) + 1e-4 * known.report.gradient_norm)
-    });
-    differences.max_by(f32::total_cmp).unwrap()
-}
-
-/// Rounding can flip a ReLU, which moves every gradient before it by a percent or so. A fault would
-/// show on every batch, so one of a few must agree closely.
-///
-/// `THERMOSCOPE_DEVICE=cuda` checks that device in place of wgpu.
-fn assert_gpu_agrees(mut course: Course) {
-    let choice: DeviceChoice = std::env::var("THERMOSCOPE_DEVICE")
-        .unwrap_or("wgpu".into())
-        .parse()
-        .unwrap();
-    let gpu = choice
+#[test]
+fn every_network_on_a_gpu_gives_the_cpus_outputs_loss_and_gradients() {
+    let gpu = DeviceChoice::Wgpu
         .open()
-        .expect("a Vulkan driver, such as Debian's mesa-vulkan-drivers, is installed")
-        .device;
-    block_on(check_device(&course.weights.to_bytes(), &gpu)).unwrap();
-    let mut differences = Vec::new();
-    let agrees_closely = (0..6).any(|_| {
-        course.planes[0]
-            .pixels
-            .iter_mut()
-            .for_each(|grey| *grey *= 0.95);
-        differences.push(disagreement(&course, &gpu));
-        differences.last() < Some(&1e-3)
-    });
-    assert!(agrees_closely, "{differences:?}");
-}
-
-#[test]
-fn street_on_a_gpu_gives_the_cpus_loss_and_gradients() {
-    // Untrained, its many batch norms magnify rounding until ReLUs flip on every batch.
-    let weights = Weights::from_bytes(BUILTIN_WEIGHTS).unwrap();
-    assert_gpu_agrees(Course {
-        weights,
-        ..Course::new(Architecture::default(), 2)
-    });
-}
-
-#[test]
-fn multiscale_on_a_gpu_gives_the_cpus_loss_and_gradients() {
-    assert_gpu_agrees(Course::new(multiscale(true, msp(true, true)), 2));
-}
-
-#[test]
-fn pedestrian_on_a_gpu_gives_the_cpus_loss_and_gradients() {
-    assert_gpu_agrees(Course::new(pedestrian(), 2));
+        .expect("a Vulkan driver, such as Debian's mesa-vulkan-drivers, is installed");
+    for (name, weights) in specimens(16) {
+        let agreement = compare_with_cpu(&weights.unwrap(), &gpu.device).unwrap();
+        assert!(agreement.is_close(), "{name}: {agreement:?}");
+    }
 }

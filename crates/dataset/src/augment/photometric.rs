@@ -6,7 +6,7 @@ use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 use thermoscope_vision::Plane;
 
-use super::Recipe;
+use super::{Recipe, camera};
 use crate::{random::Draw, seeded};
 
 /// Steps in the table of greys: finer than the noise of any camera.
@@ -29,6 +29,18 @@ pub(super) fn change(picture: &mut Plane, recipe: &Recipe, rng: &mut impl Rng) {
         let level = (*pixel * (LEVELS - 1) as f32 + 8_388_608.0).to_bits();
         *pixel = greys[level as usize % LEVELS];
     }
+    if rng.sometimes(recipe.uneven_chance) {
+        camera::warm_unevenly(picture, rng);
+    }
+    if rng.sometimes(recipe.coarse_chance) {
+        camera::lower_resolution(picture, rng);
+    }
+    if rng.sometimes(recipe.enhance_chance) {
+        camera::enhance(picture, rng);
+    }
+    if rng.sometimes(recipe.stripes_chance) {
+        camera::add_stripes(picture, rng);
+    }
     if rng.chance(recipe.blur_chance) {
         blur(picture, rng.between(recipe.blur));
     }
@@ -39,6 +51,12 @@ pub(super) fn change(picture: &mut Plane, recipe: &Recipe, rng: &mut impl Rng) {
         .pixels
         .iter_mut()
         .for_each(|pixel| *pixel = pixel.clamp(0.0, 1.0));
+    if rng.sometimes(recipe.overlay_chance) {
+        camera::overlay(picture, rng);
+    }
+    if rng.sometimes(recipe.jpeg_chance) {
+        camera::compress(picture, rng);
+    }
 }
 
 /// Gamma, contrast, offset and inversion in one table.

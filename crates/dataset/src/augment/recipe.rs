@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ilda;
+use thermoscope_vision::Rect;
+
+use crate::{ilda, random::Draw};
 
 /// How crops are made. A pair is a range, drawn from uniformly unless it says otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Recipe {
     /// Of a crop.
     pub width: usize,
@@ -50,6 +52,22 @@ pub struct Recipe {
     pub noise_chance: f32,
     /// Its largest standard deviation.
     pub noise: f32,
+    /// The chance of local contrast enhancement, with its halos.
+    pub enhance_chance: f32,
+    /// The chance of unevenly warmed patches.
+    pub uneven_chance: f32,
+    /// The chance of a lower resolution.
+    pub coarse_chance: f32,
+    /// The chance of column noise.
+    pub stripes_chance: f32,
+    /// The chance of JPEG's losses.
+    pub jpeg_chance: f32,
+    /// The chance of lettering and scale bars.
+    pub overlay_chance: f32,
+    /// The chance that a crop is made of four pictures.
+    pub mosaic_chance: f32,
+    /// For some classes, the chance that one such object from another picture is pasted in.
+    pub paste: Vec<(String, f32)>,
     /// Whether ILDA is used.
     pub ilda: bool,
     /// The share of pictures that it runs on.
@@ -86,9 +104,24 @@ impl Default for Recipe {
             blur: (-1.0, 1.5),
             noise_chance: 0.5,
             noise: 6.0 / 255.0,
+            enhance_chance: 0.0,
+            uneven_chance: 0.0,
+            coarse_chance: 0.0,
+            stripes_chance: 0.0,
+            jpeg_chance: 0.0,
+            overlay_chance: 0.0,
+            mosaic_chance: 0.0,
+            paste: Vec::new(),
             ilda: true,
             ilda_chance: 0.25,
             ilda_settings: ilda::Settings::street(),
         }
+    }
+}
+
+impl Recipe {
+    /// Draws the crop's pixels to one of `picture`'s.
+    pub(super) fn scale(&self, picture: Rect, rng: &mut impl rand::Rng) -> f32 {
+        rng.log_between(self.zoom) * self.long_side as f32 / picture.width().max(picture.height())
     }
 }

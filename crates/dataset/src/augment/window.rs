@@ -50,8 +50,7 @@ impl Window {
             .filter(|_| near_object)
             .map(|object| object.rect);
 
-        let scale = rng.log_between(recipe.zoom) * recipe.long_side as f32
-            / picture.width().max(picture.height());
+        let scale = recipe.scale(picture, rng);
         let stretch = (1.0 + rng.within(recipe.aspect)).sqrt();
         let (mut sx, mut sy) = (scale * stretch, scale / stretch);
         let fills = chosen.map_or(0.0, |rect| {

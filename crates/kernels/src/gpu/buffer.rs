@@ -55,8 +55,8 @@ impl Buffer {
         self.with([values.len()].into(), memory)
     }
 
-    #[cfg(feature = "autodiff")]
-    pub(super) fn reshape(&self, shape: impl Into<Shape>) -> Self {
+    /// The same memory, or the start of it.
+    pub(crate) fn reshape(&self, shape: impl Into<Shape>) -> Self {
         self.with(shape.into(), self.0.handle.clone())
     }
 

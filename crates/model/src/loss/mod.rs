@@ -2,12 +2,13 @@
 
 pub(crate) mod head;
 
-use burn::tensor::{Device, Int, Tensor, TensorData, activation::log_sigmoid};
+use burn::tensor::{Int, Tensor, activation::log_sigmoid};
 use thermoscope_dataset::Labels;
 use thermoscope_kernels::Roi;
 use thermoscope_vision::Rect;
 
 use crate::Input;
+pub(crate) use crate::input::constant;
 
 /// Pictures and their labels.
 pub struct Batch<'a> {
@@ -68,14 +69,6 @@ pub(crate) fn padded(count: usize) -> usize {
     count
         .max(1)
         .next_multiple_of((count.next_power_of_two() / 16).max(64))
-}
-
-pub(crate) fn constant<const D: usize>(
-    values: Vec<f32>,
-    shape: [usize; D],
-    device: &Device,
-) -> Tensor<D> {
-    Tensor::from_data(TensorData::new(values, shape), device)
 }
 
 pub(crate) fn rows(matrix: Tensor<2>, indices: impl Iterator<Item = usize>) -> Tensor<2> {

@@ -118,7 +118,7 @@ impl Block {
 }
 
 impl Backbone {
-    pub fn new(plan: &mut Plan) -> Self {
+    pub fn new(plan: &mut Plan, last_blocks: usize) -> Self {
         let stem = add(
             plan,
             "",
@@ -128,8 +128,8 @@ impl Backbone {
         let mut first = Block::plain(plan, 0, [32, 32, WIDTHS[0]]);
         first.body.insert(0, stem);
         let second = Block::plain(plan, 1, [WIDTHS[0], 96, WIDTHS[1]]);
-        let [third, fourth] = [2, 3].map(|stage| {
-            (0..6)
+        let [third, fourth] = [(2, 6), (3, last_blocks)].map(|(stage, blocks)| {
+            (0..blocks)
                 .map(|index| Block::bottleneck(plan, stage, index))
                 .collect()
         });

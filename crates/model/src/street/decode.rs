@@ -28,6 +28,9 @@ impl Street {
         threshold: f32,
         watch: &mut Stopwatch<'_>,
     ) -> Result<Vec<Vec<Detection>>, DetectError> {
+        let Some(judge) = &self.judge else {
+            return self.detect_alone(layers, views, threshold).await;
+        };
         let ones: Vec<_> = views
             .iter()
             .map(|view| self.stage_one(layers, &view.input))
@@ -50,7 +53,7 @@ impl Street {
                 // One shape, so that a GPU compiles stage two once.
                 rois.resize(PROPOSALS, Default::default());
             }
-            self.stage_two(layers, one, &rois)
+            judge.forward(layers, one, &rois)
         });
         let mut judged = read(outputs).await?.into_iter();
         let found = proposed.into_iter().map(|proposals| {

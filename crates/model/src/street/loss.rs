@@ -2,13 +2,15 @@
 
 use burn::tensor::{Tensor, activation::sigmoid};
 use rand::{Rng, RngExt};
+use rayon::prelude::*;
 use thermoscope_dataset::Labels;
 use thermoscope_vision::Rect;
 
 use super::{
-    Street,
+    StageOne, Street,
     assign::assign,
     cells::{Cells, Place},
+    judge::Judge,
 };
 use crate::{
     DetectError,
@@ -51,10 +53,13 @@ struct Targets {
 }
 
 impl Targets {
-    fn add(&mut self, cells: &Cells, labels: &Labels, classes: usize) {
-        let first = self.counted.len();
-        self.quality.resize((first + cells.count()) * classes, 0.0);
-        self.counted.extend((0..cells.count()).map(|cell| {
+    /// For one picture.
+    fn new(cells: &Cells, labels: &Labels, classes: usize) -> Self {
+        let mut targets = Self {
+            quality: vec![0.0; cells.count() * classes],
+            ..Self::default()
+        };
+        targets.counted.extend((0..cells.count()).map(|cell| {
             let ignores = |region: &Rect| region.contains(cells.place(cell).x, cells.place(cell).y);
             f32::from(!labels.ignore.iter().any(ignores))
         }));
@@ -62,13 +67,27 @@ impl Targets {
             let (object, Place { x, y, stride }) =
                 (&labels.objects[claim.object], cells.place(cell));
             let Rect { x0, y0, x1, y1 } = object.rect;
-            self.quality[(first + cell) * classes + object.class] = claim.overlap;
-            self.counted[first + cell] = 1.0;
-            self.claimed.push(first + cell);
-            self.edges
+            targets.quality[cell * classes + object.class] = claim.overlap;
+            targets.counted[cell] = 1.0;
+            targets.claimed.push(cell);
+            targets
+                .edges
                 .extend([x - x0, y - y0, x1 - x, y1 - y].map(|distance| distance / stride));
-            self.box_weights.push(claim.overlap + 0.1);
+            targets.box_weights.push(claim.overlap + 0.1);
         }
+        targets
+    }
+
+    /// With the next picture's after them.
+    fn followed_by(mut self, next: Self) -> Self {
+        let first = self.counted.len();
+        self.claimed
+            .extend(next.claimed.iter().map(|cell| first + cell));
+        self.quality.extend(next.quality);
+        self.counted.extend(next.counted);
+        self.edges.extend(next.edges);
+        self.box_weights.extend(next.box_weights);
+        self
     }
 
     /// The quality focal loss of `[cells, classes]` logits.
@@ -118,7 +137,6 @@ fn jitter(rect: &Rect, rng: &mut impl Rng) -> Rect {
 }
 
 impl Street {
-    /// Stage two learns from half the batch's proposals.
     pub async fn loss(
         &self,
         layers: &Layers,
@@ -126,43 +144,29 @@ impl Street {
         rng: &mut impl Rng,
     ) -> Result<Loss, DetectError> {
         let one = self.stage_one(layers, &batch.input);
-        let values = read([one.outputs.clone()]).await?;
-        let (mut targets, mut rois, mut roi_targets) = (Targets::default(), Vec::new(), Vec::new());
-        for (picture, (cells, labels)) in one.cells(&values[0]).zip(batch.labels).enumerate() {
-            targets.add(&cells, labels, self.classes);
-            let proposed = cells
-                .proposals(PROPOSALS, 0.0)
-                .into_iter()
-                .map(|proposal| proposal.rect);
-            for rect in proposed.chain(
-                labels
-                    .objects
-                    .iter()
-                    .map(|object| jitter(&object.rect, rng)),
-            ) {
-                rois.push(roi(picture, &rect));
-                roi_targets.push(RoiTarget::new(&rect, labels));
-            }
-        }
-        rois.resize(padded(rois.len()), Default::default());
-        roi_targets.resize(rois.len(), RoiTarget::Ignored);
-        let judged = self.stage_two(layers, &one, &rois);
-        let losses = roi_losses(judged, &roi_targets, self.classes, STAGE_TWO_BOX_WEIGHT);
-        let candidates = counted(&roi_targets);
-        let half = candidates.len().div_ceil(2);
-        let mut mined = Vec::new();
-        let chosen = match batch.ohem {
-            true => {
-                let losses = &read([losses.clone()]).await?[0];
-                let chosen = hardest(candidates, losses, half);
-                let hard = |&at: &usize| Hard::new(rois[at], roi_targets[at], losses[at]);
-                mined.extend(chosen.iter().map(hard));
-                chosen
-            }
-            false => sample(candidates, &roi_targets, half, rng),
-        };
-        let stage_two = mean_of(losses, &chosen);
 
+        let values = read([one.outputs.clone()]).await?;
+
+        // A GPU waits for this, so all cores help.
+        let pictures: Vec<_> = one.cells(&values[0]).zip(batch.labels).collect();
+        let (targets, proposals): (Vec<_>, Vec<_>) = pictures
+            .par_iter()
+            .map(|(cells, labels)| {
+                let proposals = cells.proposals(PROPOSALS, 0.0);
+                (
+                    Targets::new(cells, labels, self.classes),
+                    proposals.iter().map(|proposal| proposal.rect).collect(),
+                )
+            })
+            .unzip();
+
+        let (stage_two, hardest) = match &self.judge {
+            Some(judge) => judge.loss(layers, &one, proposals, batch, rng).await?,
+            None => (Tensor::zeros([1], &one.outputs.device()), Vec::new()),
+        };
+        let targets = targets
+            .into_iter()
+            .fold(Targets::default(), Targets::followed_by);
         let outputs = one.outputs.flatten::<2>(0, 1);
         let class = targets.class_loss(outputs.clone().narrow(1, 0, self.classes));
         let boxes = targets.box_loss(outputs.narrow(1, self.classes, 4));
@@ -170,8 +174,51 @@ impl Street {
             class,
             boxes: boxes * BOX_WEIGHT,
             stage_two: stage_two * STAGE_TWO_WEIGHT,
-            hardest: mined,
+            hardest,
         })
+    }
+}
+
+impl Judge {
+    /// The mean loss of half the batch's proposals, and those that OHEM chose.
+    async fn loss(
+        &self,
+        layers: &Layers,
+        one: &StageOne,
+        proposals: Vec<Vec<Rect>>,
+        batch: &Batch<'_>,
+        rng: &mut impl Rng,
+    ) -> Result<(Tensor<1>, Vec<Hard>), DetectError> {
+        let (mut rois, mut targets) = (Vec::new(), Vec::new());
+        for (picture, (proposed, labels)) in proposals.into_iter().zip(batch.labels).enumerate() {
+            let jittered = labels
+                .objects
+                .iter()
+                .map(|object| jitter(&object.rect, rng));
+            for rect in proposed.into_iter().chain(jittered) {
+                rois.push(roi(picture, &rect));
+                targets.push(RoiTarget::new(&rect, labels));
+            }
+        }
+        rois.resize(padded(rois.len()), Default::default());
+        targets.resize(rois.len(), RoiTarget::Ignored);
+        let judged = self.forward(layers, one, &rois);
+        let classes = judged.dims()[1] - 5;
+        let losses = roi_losses(judged, &targets, classes, STAGE_TWO_BOX_WEIGHT);
+        let candidates = counted(&targets);
+        let half = candidates.len().div_ceil(2);
+        if !batch.ohem {
+            return Ok((
+                mean_of(losses, &sample(candidates, &targets, half, rng)),
+                Vec::new(),
+            ));
+        }
+
+        let values = &read([losses.clone()]).await?[0];
+
+        let chosen = hardest(candidates, values, half);
+        let hard = |&at: &usize| Hard::new(rois[at], targets[at], values[at]);
+        Ok((mean_of(losses, &chosen), chosen.iter().map(hard).collect()))
     }
 }
 
@@ -202,12 +249,12 @@ mod tests {
 
     #[test]
     fn an_empty_scene_has_no_box_loss_and_ignored_cells_no_class_loss() {
-        let (values, device, mut targets) = (quiet(), Device::flex(), Targets::default());
+        let (values, device) = (quiet(), Device::flex());
         let labels = Labels {
             ignore: vec![Rect::new(0.0, 0.0, 16.0, 32.0)],
             ..Labels::default()
         };
-        targets.add(&Cells::new(&values, [32, 32], 1), &labels, 1);
+        let targets = Targets::new(&Cells::new(&values, [32, 32], 1), &labels, 1);
         let class: f32 = targets
             .class_loss(Tensor::zeros([20, 1], &device))
             .into_scalar();

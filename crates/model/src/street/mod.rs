@@ -1,37 +1,30 @@
 //! `street`, the default model: both papers' ideas on a backbone that is small enough for a page.
 
+mod alone;
 #[cfg(feature = "train")]
 mod assign;
 mod backbone;
 mod cells;
 mod decode;
+mod judge;
 #[cfg(feature = "train")]
 mod loss;
 
 use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
-use thermoscope_kernels::{Bins, Roi, Scale, Window, join, roi_align};
+use thermoscope_kernels::{Roi, Scale, Window, join};
 
 use crate::{
     Input, Layers,
     gates::Gates,
-    inception::Inception,
     plan::{ByClass, Conv, Layer, Plan},
 };
 use backbone::{Backbone, WIDTHS};
 use cells::Cells;
+use judge::Judge;
 
 /// Input pixels per cell of the fine and of the coarse map.
 const STRIDES: [usize; 2] = [8, 16];
-
-/// Bins along each side of a pooled region.
-const BINS: usize = 7;
-
-/// Channels per bin that RoI Align and PSalign give.
-const POOLED: [usize; 2] = [24, 5];
-
-/// The width of stage two's fully connected layers.
-const HIDDEN: usize = 256;
 
 /// What can be chosen about the default model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,11 +32,34 @@ const HIDDEN: usize = 256;
 pub struct StreetSettings {
     /// Channels of the maps after the backbone.
     pub width: usize,
+    /// Blocks of the backbone's last stage, of the 6 that ImageNet's has.
+    #[serde(default = "all_blocks")]
+    pub last_blocks: usize,
+    /// Whether the top map goes through the attention gates.
+    #[serde(default = "present")]
+    pub gates: bool,
+    /// Whether a second stage judges the proposals.
+    #[serde(default = "present")]
+    pub stage_two: bool,
+}
+
+// What a file means if it does not say.
+fn all_blocks() -> usize {
+    6
+}
+
+fn present() -> bool {
+    true
 }
 
 impl Default for StreetSettings {
     fn default() -> Self {
-        Self { width: 96 }
+        Self {
+            width: 96,
+            last_blocks: 6,
+            gates: true,
+            stage_two: true,
+        }
     }
 }
 
@@ -52,14 +68,11 @@ pub(crate) struct Street {
     classes: usize,
     pub backbone: Backbone,
     top: Vec<Layer>,
-    gates: Gates,
+    gates: Option<Gates>,
     fine: Vec<Layer>,
     coarse: Vec<Layer>,
     heads: [Vec<Layer>; 2],
-    inception: Inception,
-    roi_map: Layer,
-    ps_map: Layer,
-    judge: [Layer; 3],
+    judge: Option<Judge>,
 }
 
 /// What stage one makes of a batch.
@@ -92,7 +105,7 @@ fn separable(plan: &mut Plan, name: &str, width: usize, window: Window) -> [Laye
 
 impl Street {
     pub fn new(plan: &mut Plan, settings: &StreetSettings, classes: usize) -> Self {
-        let (width, backbone) = (settings.width, Backbone::new(plan));
+        let (width, backbone) = (settings.width, Backbone::new(plan, settings.last_blocks));
         let [top, fine, coarse] = [
             ("top", WIDTHS[2] + WIDTHS[3], Window::square(5)),
             (
@@ -127,20 +140,12 @@ impl Street {
             ));
             layers
         });
-        let pooled = (POOLED[0] + POOLED[1]) * BINS * BINS;
+
         Self {
-            gates: Gates::new(plan, "top.gates", width, 8),
-            inception: Inception::new(plan, width, [Conv::unit, Conv::linear]),
-            roi_map: plan.add("pool.roi", Conv::unit(width, POOLED[0])),
-            ps_map: plan.add("pool.ps", Conv::unit(width, POOLED[1] * BINS * BINS)),
-            judge: [
-                plan.add("judge.0", Conv::linear(pooled, HIDDEN).relu(true)),
-                plan.add("judge.1", Conv::linear(HIDDEN, HIDDEN).relu(true)),
-                plan.add(
-                    "judge.predict",
-                    Conv::prediction(HIDDEN, vec![0.0; classes + 5]).by_class(ByClass::sharing(5)),
-                ),
-            ],
+            gates: settings
+                .gates
+                .then(|| Gates::new(plan, "top.gates", width, 8)),
+            judge: settings.stage_two.then(|| Judge::new(plan, width, classes)),
             classes,
             backbone,
             top,
@@ -152,19 +157,23 @@ impl Street {
 
     pub fn outputs(&self, layers: &Layers, input: &Input, rois: &[Roi]) -> [Tensor<2>; 2] {
         let one = self.stage_one(layers, input);
-        [
-            one.outputs.clone().flatten(0, 1),
-            self.stage_two(layers, &one, rois),
-        ]
+        let cells = one.outputs.clone().flatten(0, 1);
+        let judged = self
+            .judge
+            .as_ref()
+            .map(|judge| judge.forward(layers, &one, rois));
+        [cells.clone(), judged.unwrap_or(cells)]
     }
 
     fn stage_one(&self, layers: &Layers, input: &Input) -> StageOne {
         use Scale::{Double, Half, Same};
 
         let [c2, c3, c4, c5] = self.backbone.forward(layers, input.tensor.clone());
-        let top = layers.run(&self.top, join([(c4, Same), (c5, Double)]));
-        let attention = self.gates.forward(layers, top.clone());
-        let top = attention.gated * attention.spatial + top;
+        let mut top = layers.run(&self.top, join([(c4, Same), (c5, Double)]));
+        if let Some(gates) = &self.gates {
+            let attention = gates.forward(layers, top.clone());
+            top = attention.gated * attention.spatial + top;
+        }
         let fine = layers.run(
             &self.fine,
             join([(c2, Half), (c3, Same), (top.clone(), Double)]),
@@ -177,23 +186,5 @@ impl Street {
             fine,
             coarse,
         }
-    }
-
-    /// `[rois, classes + 5]`: a logit for each class and for the background, then four deltas.
-    fn stage_two(&self, layers: &Layers, one: &StageOne, rois: &[Roi]) -> Tensor<2> {
-        let [fine, coarse] = STRIDES.map(|stride| Bins {
-            side: BINS,
-            samples: 1,
-            stride: stride as f32,
-        });
-        let context = self.inception.forward(layers, one.coarse.clone());
-        let pooled = [
-            roi_align(layers.run(&[self.roi_map], context), rois, coarse),
-            layers.ps_align(self.ps_map, one.fine.clone(), rois, fine),
-        ];
-        let pooled = pooled.map(|bins| (bins.reshape([1, 1, rois.len() as i32, -1]), Scale::Same));
-        layers
-            .run(&self.judge, join(pooled))
-            .reshape([rois.len(), self.classes + 5])
     }
 }
