@@ -29,7 +29,8 @@ mod table;
 pub use classes::{Classes, Role};
 #[cfg(feature = "fs")]
 pub use folder::{
-    Counts, Dataset, Error, Layout, Problem, Sample, Severity, Split, Summary, find_pictures,
+    Counts, Dataset, Error, Layout, Look, Problem, Sample, Severity, Split, Summary, Use,
+    find_pictures, hold_out, read_text,
 };
 pub use labels::{Labels, Object};
 pub use random::seeded;

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 use thermoscope_vision::{Frame, Rect};
 
-use super::{likeness::Fingerprint, sheet};
+use super::sheet;
 use crate::{
     Classes, Dataset, Error, Labels, Problem, Sample, Severity, Split, Summary,
-    folder::{Entry, Listing, load_frame},
+    folder::{Entry, Fingerprint, Listing, load_frame},
     formats::Units,
     metrics::SIZES,
     table::aligned,

@@ -3,7 +3,6 @@
 mod augment;
 mod check;
 mod convert;
-mod likeness;
 mod losses;
 mod rewrite;
 mod sheet;

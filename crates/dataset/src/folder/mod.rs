@@ -6,7 +6,9 @@
 mod coco;
 mod dataset;
 mod detect;
+mod held_out;
 mod kaist;
+mod likeness;
 mod listing;
 mod pictures;
 mod problem;
@@ -20,9 +22,11 @@ mod yolo;
 mod yolo_labels;
 
 pub use dataset::Dataset;
+pub use held_out::{Look, Use, hold_out};
+pub(crate) use likeness::Fingerprint;
 pub use listing::Layout;
 pub(crate) use listing::{Entry, Listing};
-pub use problem::{Error, Problem, Severity};
+pub use problem::{Error, Problem, Severity, read_text};
 pub use sample::Sample;
 pub(crate) use sample::load_frame;
 pub use split::Split;

@@ -8,7 +8,7 @@ use std::{
 
 use serde::Serialize;
 
-use crate::formats::{Fault, text};
+use crate::formats::{Fault, SMALL_FILE, text};
 
 /// How much a problem matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -139,6 +139,13 @@ pub(crate) fn read(file: &Path, limit: usize) -> Result<Vec<u8>, Error> {
         .read_to_end(&mut bytes)
         .map_err(failed)?;
     Ok(bytes)
+}
+
+/// The text of a small file that a person wrote.
+pub fn read_text(file: &Path) -> Result<String, Error> {
+    parse(file, SMALL_FILE, |bytes| {
+        Ok(text::decode(bytes, SMALL_FILE)?.into_owned())
+    })
 }
 
 /// Reads and parses a file, and puts its name to each fault.

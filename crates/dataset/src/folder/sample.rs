@@ -50,6 +50,17 @@ impl Sample {
         }
     }
 
+    #[cfg(test)]
+    pub(super) fn labelled(image: PathBuf, labels: Labels) -> Self {
+        Self {
+            image,
+            full_depth: None,
+            id: None,
+            units: Units::Pixels(None),
+            labels,
+        }
+    }
+
     /// Decodes the picture, and gives its labels in its pixels.
     pub fn load(&self) -> Result<(Frame, Labels), Error> {
         let frame = load_frame(&self.image)?;

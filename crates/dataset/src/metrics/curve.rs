@@ -50,18 +50,23 @@ impl Curve {
         })
     }
 
-    /// The envelope's mean at evenly spaced recalls from 0 to 1.
-    pub(super) fn sampled_precision(&self, points: usize) -> Option<f64> {
+    /// The envelope at evenly spaced recalls from 0 to 1.
+    pub(super) fn precisions(&self, points: usize) -> impl Iterator<Item = f64> {
         // Multiplying by the step rounds as NumPy does in the reference tools.
         let step = 1.0 / (points - 1) as f64;
         let mut hits = 1;
-        let precision = |point: usize| {
+        let precision = move |point: usize| {
             while hits <= self.found() && self.recall(hits) < point as f64 * step {
                 hits += 1;
             }
             self.envelope.get(hits - 1).copied().unwrap_or(0.0)
         };
-        (self.objects > 0).then(|| (0..points).map(precision).sum::<f64>() / points as f64)
+        (0..points).map(precision)
+    }
+
+    /// The mean of [`Self::precisions`].
+    pub(super) fn sampled_precision(&self, points: usize) -> Option<f64> {
+        (self.objects > 0).then(|| self.precisions(points).sum::<f64>() / points as f64)
     }
 
     /// The geometric mean of the miss rate at nine false-alarm rates, from 0.01 to 1 a picture.

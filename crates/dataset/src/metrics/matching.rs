@@ -15,22 +15,22 @@ pub(super) enum Rule {
     Voc,
 }
 
-enum Outcome {
-    Hit,
+pub(super) enum Outcome {
+    /// Of the scene's object with this index.
+    Hit(usize),
     FalseAlarm,
     Excused,
 }
 
 /// One class in one picture.
 pub(super) struct Scene {
-    objects: Vec<Object>,
+    pub objects: Vec<Object>,
     /// The best first.
     candidates: Vec<Candidate>,
 }
 
 struct Candidate {
-    score: f32,
-    area: f32,
+    found: Detection,
     /// The index and IoU of each object that it touches.
     overlaps: Vec<(usize, f32)>,
     /// The largest share of it that lies in one ignore region.
@@ -58,8 +58,7 @@ impl Scene {
             .collect();
         detections.sort_by(|a, b| b.score.total_cmp(&a.score));
         let candidate = |found: &&Detection| Candidate {
-            score: found.score,
-            area: found.rect.area(),
+            found: **found,
             overlaps: (objects
                 .iter()
                 .map(|object| found.rect.iou(&object.rect))
@@ -84,6 +83,33 @@ impl Scene {
 
     pub(super) fn detections(&self) -> usize {
         self.candidates.len()
+    }
+
+    fn claims(&self, threshold: f32, size: (f32, f32)) -> Claims<'_> {
+        Claims {
+            objects: &self.objects,
+            claimed: vec![false; self.objects.len()],
+            threshold,
+            size,
+        }
+    }
+
+    /// Each detection, best first, and what it is at one IoU threshold, for objects whose area is
+    /// within `size`.
+    pub(super) fn judge(
+        &self,
+        rule: Rule,
+        threshold: f32,
+        size: (f32, f32),
+    ) -> impl Iterator<Item = (Detection, Outcome)> {
+        let mut claims = self.claims(threshold, size);
+        self.candidates.iter().map(move |candidate| {
+            let outcome = match rule {
+                Rule::Coco => claims.coco(candidate),
+                Rule::Voc => claims.voc(candidate),
+            };
+            (candidate.found, outcome)
+        })
     }
 }
 
@@ -115,14 +141,14 @@ impl Claims<'_> {
         match (best(true), best(false)) {
             (Some((index, _)), _) => {
                 self.claimed[index] = true;
-                Outcome::Hit
+                Outcome::Hit(index)
             }
             (None, Some((index, iou))) if iou > candidate.ignored => {
                 // A box of another size excuses one detection, and a difficult one any number.
                 self.claimed[index] = !self.objects[index].difficult;
                 Outcome::Excused
             }
-            _ if candidate.ignored >= self.threshold || !self.fits(candidate.area) => {
+            _ if candidate.ignored >= self.threshold || !self.fits(candidate.found.rect.area()) => {
                 Outcome::Excused
             }
             _ => Outcome::FalseAlarm,
@@ -140,7 +166,7 @@ impl Claims<'_> {
             Some((index, _)) if !self.counts(index) => Outcome::Excused,
             Some((index, _)) if !self.claimed[index] => {
                 self.claimed[index] = true;
-                Outcome::Hit
+                Outcome::Hit(index)
             }
             _ if candidate.ignored > self.threshold => Outcome::Excused,
             _ => Outcome::FalseAlarm,
@@ -148,30 +174,34 @@ impl Claims<'_> {
     }
 }
 
-/// Matches every scene at one IoU threshold, for objects whose area is within `size`.
-pub(super) fn curve(scenes: &[Scene], rule: Rule, threshold: f32, size: (f32, f32)) -> Curve {
+/// The score of each detection that counts and whether it is a hit, best first; and how many
+/// objects count.
+pub(super) fn rank(
+    scenes: &[Scene],
+    rule: Rule,
+    threshold: f32,
+    size: (f32, f32),
+) -> (Vec<(f32, bool)>, usize) {
     let (mut judged, mut objects) = (Vec::new(), 0);
     for scene in scenes {
-        let count = scene.objects.len();
-        let mut claims = Claims {
-            objects: &scene.objects,
-            claimed: vec![false; count],
-            threshold,
-            size,
-        };
-        objects += (0..count).filter(|&index| claims.counts(index)).count();
-        for candidate in &scene.candidates {
-            let outcome = match rule {
-                Rule::Coco => claims.coco(candidate),
-                Rule::Voc => claims.voc(candidate),
-            };
+        let claims = scene.claims(threshold, size);
+        objects += (0..scene.objects.len())
+            .filter(|&index| claims.counts(index))
+            .count();
+        for (found, outcome) in scene.judge(rule, threshold, size) {
             match outcome {
-                Outcome::Hit => judged.push((candidate.score, true)),
-                Outcome::FalseAlarm => judged.push((candidate.score, false)),
+                Outcome::Hit(_) => judged.push((found.score, true)),
+                Outcome::FalseAlarm => judged.push((found.score, false)),
                 Outcome::Excused => {}
             }
         }
     }
     judged.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Curve::new(judged.into_iter().map(|(_, hit)| hit), objects)
+    (judged, objects)
+}
+
+/// Matches every scene at one IoU threshold, for objects whose area is within `size`.
+pub(super) fn curve(scenes: &[Scene], rule: Rule, threshold: f32, size: (f32, f32)) -> Curve {
+    let (ranked, objects) = rank(scenes, rule, threshold, size);
+    Curve::new(ranked.into_iter().map(|(_, hit)| hit), objects)
 }

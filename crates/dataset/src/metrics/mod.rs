@@ -2,12 +2,14 @@
 
 mod curve;
 mod matching;
+mod review;
 mod table;
 
 use serde::Serialize;
 use thermoscope_vision::Detection;
 
 use self::matching::{ANY_SIZE, Rule, Scene};
+pub use self::review::{Mistake, Operating, Review, TradeOff, review};
 use crate::Labels;
 
 /// The most detections of one class that count in one picture, as in COCO.

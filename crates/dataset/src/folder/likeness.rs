@@ -8,14 +8,14 @@ const ALIKE: f32 = 0.98;
 /// Such thumbnails differ in far fewer of their 256 bits than this.
 const MAX_BITS: u32 = 40;
 
-pub(super) struct Fingerprint {
+pub(crate) struct Fingerprint {
     /// Whether every fourth pixel is above the median: a quick way to rule most pairs out.
     bits: [u64; 4],
     thumbnail: Vec<u8>,
 }
 
 impl Fingerprint {
-    pub(super) fn new(frame: &Frame) -> Self {
+    pub(crate) fn new(frame: &Frame) -> Self {
         let thumbnail = frame
             .view(&ToneMap::default().fit(frame), frame.bounds(), SIDE, SIDE)
             .to_u8();
@@ -27,7 +27,7 @@ impl Fingerprint {
         Self { bits, thumbnail }
     }
 
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         let differing: u32 = self
             .bits
             .iter()
