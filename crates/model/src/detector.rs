@@ -88,10 +88,14 @@ pub struct Detector {
     pub(crate) network: Network,
     pub(crate) layers: Layers,
     device: Device,
+    stage_one_alone: bool,
 }
 
 impl Detector {
     /// Loads the contents of a weights file.
+    ///
+    /// # Errors
+    /// If the file is damaged, is not a detector's, or has a format version that is not known.
     pub fn from_bytes(weights: &[u8], device: &Device) -> Result<Self, WeightsError> {
         Ok(Self::new(Weights::from_bytes(weights)?, device))
     }
@@ -109,7 +113,19 @@ impl Detector {
             network,
             layers,
             device,
+            stage_one_alone: false,
         }
+    }
+
+    /// The detector that an exported ONNX file is: stage one of `street`, with no small view.
+    ///
+    /// # Errors
+    /// If the weights are another network's.
+    pub fn stage_one_alone(mut self) -> Result<Self, DetectError> {
+        self.network.street()?;
+        self.description.preprocessing.small_view = None;
+        self.stage_one_alone = true;
+        Ok(self)
     }
 
     /// The names that [`Detection::class`] indexes.
@@ -135,6 +151,20 @@ impl Detector {
         options: &DetectOptions,
     ) -> Result<Vec<Detection>, DetectError> {
         crate::block_on(self.detect(frame, options))
+    }
+
+    /// [`Self::detect_blocking`] for the contents of a picture's file, of any kind that
+    /// [`decode`](crate::decode) reads. Boxes are in the upright picture's pixels.
+    ///
+    /// # Errors
+    /// If the picture cannot be read, the size asked for is out of range, or the device fails.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn detect_bytes(
+        &self,
+        picture: &[u8],
+        options: &DetectOptions,
+    ) -> Result<Vec<Detection>, DetectError> {
+        self.detect_blocking(&crate::decode(picture)?, options)
     }
 
     /// The tiles that `frame` is searched in, besides as a whole.
@@ -206,10 +236,11 @@ impl Detector {
         watch: &mut Stopwatch<'_>,
     ) -> Result<Vec<Detection>, DetectError> {
         watch.lap(|timings| &mut timings.prepare);
-        let found = self
-            .network
-            .detect(&self.layers, &views, threshold, watch)
-            .await?;
+        let (network, layers) = (&self.network, &self.layers);
+        let found = match self.stage_one_alone {
+            true => (network.street()?.detect_alone(layers, &views, threshold)).await?,
+            false => network.detect(layers, &views, threshold, watch).await?,
+        };
         watch.lap(|timings| &mut timings.stage_two);
         let placed = views.iter().zip(found).flat_map(|(view, found)| {
             found
@@ -246,5 +277,27 @@ impl Detector {
                 input: preprocessing.input(&[plane], self.network.stride(), &self.device),
                 region,
             })
+    }
+}
+
+#[cfg(all(test, feature = "builtin", feature = "train"))]
+mod tests {
+    use thermoscope_dataset::synth;
+    use thermoscope_vision::ToneMap;
+
+    use super::*;
+
+    #[test]
+    fn a_files_bytes_become_detections_or_an_error() {
+        let detector = Detector::from_bytes(crate::BUILTIN_WEIGHTS, &Device::flex()).unwrap();
+        let (frame, labels) = synth::scene(3, 640, 512);
+        let file = frame.to_plane(&ToneMap::default().fit(&frame)).encode_png();
+        let detect = |bytes| detector.detect_bytes(bytes, &DetectOptions::default());
+        let best = detect(&file).unwrap()[0];
+        let mut objects = labels.objects.iter();
+        assert!(
+            objects.any(|object| object.class == best.class && object.rect.iou(&best.rect) > 0.5)
+        );
+        assert!(matches!(detect(&file[..99]), Err(DetectError::Picture(_))));
     }
 }

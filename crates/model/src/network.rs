@@ -137,6 +137,13 @@ impl Network {
         }
     }
 
+    pub(crate) fn street(&self) -> Result<&Street, DetectError> {
+        match &self.body {
+            Body::Street(network) => Ok(network),
+            _ => Err(DetectError::NotStreet),
+        }
+    }
+
     /// Detections of a class that overlap more than this are one.
     pub(crate) fn overlap(&self) -> f32 {
         match self.body {

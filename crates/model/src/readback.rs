@@ -17,6 +17,12 @@ pub enum DetectError {
     /// The size asked for is out of range.
     #[error("the size must be {min} to {max} pixels, not {0}", min = crate::SIZES.start(), max = crate::SIZES.end())]
     Size(usize),
+    /// Only `street` has a first stage that detects by itself.
+    #[error("stage one alone is only for the weights of `street`")]
+    NotStreet,
+    /// The picture cannot be read.
+    #[error(transparent)]
+    Picture(#[from] thermoscope_vision::DecodeError),
     /// The weights cannot be read.
     #[error(transparent)]
     Weights(#[from] crate::WeightsError),

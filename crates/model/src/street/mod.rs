@@ -1,5 +1,6 @@
 //! `street`, the default model: both papers' ideas on a backbone that is small enough for a page.
 
+mod alone;
 #[cfg(feature = "train")]
 mod assign;
 mod backbone;
