@@ -46,6 +46,11 @@ impl Shell {
         fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
+    /// A file's text.
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).expect("it is UTF-8")
+    }
+
     /// A command line, whose words are split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();

@@ -1,7 +1,8 @@
 //! What the `thermoscope` and `train` programs share.
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{io::Write, path::PathBuf, process::ExitCode};
 
+use clap_complete::Shell;
 use thermoscope_kernels::{MiMalloc, keep_freed_memory};
 
 #[global_allocator]
@@ -18,6 +19,16 @@ pub fn run(program: impl FnOnce() -> anyhow::Result<ExitCode>) -> ExitCode {
         }
         ExitCode::FAILURE
     })
+}
+
+/// Prints the script that makes `shell` complete the options of the program `P`.
+pub fn completions<P: clap::CommandFactory>(shell: Shell) -> anyhow::Result<ExitCode> {
+    let (mut program, mut script) = (P::command(), Vec::new());
+    let name = program.get_name().to_owned();
+    // Into memory, because the generator panics if a pipe closes.
+    clap_complete::generate(shell, &mut program, name, &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The options that say which classes a dataset is read for.

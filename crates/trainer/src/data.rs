@@ -14,7 +14,7 @@ use thermoscope_dataset::{
 use thermoscope_model::{Description, Preprocessing};
 use thermoscope_vision::{Frame, Plane, Rect};
 
-use crate::{Settings, Validation, Zoom, method::Method};
+use crate::{Settings, Validation, Zoom, method::Method, survey::Survey};
 
 /// Numbers that no step has, for the randomness that belongs to none.
 const SHUFFLING: u64 = u64::MAX;
@@ -24,8 +24,8 @@ const PLANNING: u64 = u64::MAX - 1;
 struct Item {
     set: usize,
     sample: usize,
-    /// 0 for the original.
-    variant: usize,
+    /// `None` for the original.
+    plan: Option<Box<Plan>>,
 }
 
 pub(crate) struct Data {
@@ -35,6 +35,7 @@ pub(crate) struct Data {
     /// Each set's share, if the user gave any.
     shares: Option<WeightedIndex<f64>>,
     pub val: Vec<Sample>,
+    pub survey: Survey,
     classes: Classes,
     method: Method,
     preprocessing: Preprocessing,
@@ -51,12 +52,16 @@ pub(crate) struct Order {
 
 impl Data {
     /// Reads the labels and says what they hold. Every picture is decoded, so that a bad one is
-    /// named before training and not hours into it.
-    pub fn open(settings: &Settings, description: &Description) -> Result<Self> {
+    /// named before training and not hours into it, unless an `earlier` survey saw the same files.
+    pub fn open(
+        settings: &Settings,
+        description: &Description,
+        earlier: Option<Survey>,
+    ) -> Result<Self> {
         let classes = crate::class_table(&description.classes, settings.aliases.as_deref())?;
         let method = Method::of(&description.network);
         let open = |path: &Path| crate::open_dataset(path, &classes, settings.full_depth);
-        let (mut sets, mut val) = (Vec::new(), Vec::new());
+        let (mut sets, mut recipes, mut val) = (Vec::new(), Vec::new(), Vec::new());
         for source in &settings.data {
             let mut dataset = open(&source.path)?;
             // The paper leaves out pictures that hold none of its classes.
@@ -75,14 +80,31 @@ impl Data {
             recipe.zoom = source
                 .zoom
                 .map_or(recipe.zoom, |Zoom(least, most)| (least, most));
-            sets.push((dataset.train, recipe));
+            sets.push(dataset.train);
+            recipes.push(recipe);
             val.extend(dataset.val);
         }
-        let val = match &settings.val {
-            Validation::Splits => val,
+        let mut val = match &settings.val {
+            Validation::Auto | Validation::Splits => val,
             Validation::None => Vec::new(),
             Validation::Data(path) => Dataset::evaluation(&open(path)?).to_vec(),
         };
+        let holding = settings.val == Validation::Auto && val.is_empty();
+        let survey = Survey::take(&sets, &val, holding, earlier)?;
+        let held_out = survey.divide(&mut sets)?;
+        if !held_out.is_empty() {
+            eprintln!(
+                "There is no validation split, so {} pictures are held out. Another {} go unused, \
+                 being too close to both sides.",
+                held_out.len(),
+                survey.unused()
+            );
+            val = held_out;
+        }
+        ensure!(
+            sets.iter().all(|set| !set.is_empty()),
+            "a dataset has only held-out pictures"
+        );
         let weighted = settings.data.iter().any(|source| source.weight.is_some());
         let shares = weighted.then(|| {
             WeightedIndex::new(
@@ -93,10 +115,11 @@ impl Data {
             )
         });
         let mut data = Self {
-            sets,
+            sets: sets.into_iter().zip(recipes).collect(),
             items: Vec::new(),
             shares: shares.transpose()?,
             val,
+            survey,
             classes,
             method,
             preprocessing: description.preprocessing.clone(),
@@ -108,60 +131,37 @@ impl Data {
     }
 
     fn list(&self) -> Result<Vec<Item>, Error> {
-        let places = self
-            .sets
-            .iter()
-            .enumerate()
-            .flat_map(|(set, (samples, _))| (0..samples.len()).map(move |sample| (set, sample)));
-        let variants = |(set, sample): (usize, usize)| {
-            let (frame, labels) = self.sets[set].0[sample].load()?;
-            Ok((set, sample, self.variants(sample, &frame, &labels).len()))
-        };
-        let counted: Vec<Result<_, Error>> = places
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .map(variants)
-            .collect();
-        let unreadable: Vec<_> = self
-            .val
-            .par_iter()
-            .filter_map(|sample| sample.load().err())
-            .collect();
-        let errors = counted
-            .iter()
-            .filter_map(|count| count.clone().err())
-            .chain(unreadable);
-        let problems: Vec<_> = errors.flat_map(|error| error.problems).collect();
-        if !problems.is_empty() {
-            return Err(Error { problems });
+        let mut items = Vec::new();
+        for (set, (samples, _)) in self.sets.iter().enumerate() {
+            let each = samples.par_iter().enumerate();
+            let added = each.map(|(index, sample)| self.added(index, sample));
+            for (sample, added) in added
+                .collect::<Result<Vec<_>, _>>()?
+                .into_iter()
+                .enumerate()
+            {
+                let plans = [None]
+                    .into_iter()
+                    .chain(added.into_iter().map(Box::new).map(Some));
+                items.extend(plans.map(|plan| Item { set, sample, plan }));
+            }
         }
-        let items = counted
-            .into_iter()
-            .flatten()
-            .flat_map(|(set, sample, count)| {
-                (0..count).map(move |variant| Item {
-                    set,
-                    sample,
-                    variant,
-                })
-            });
-        Ok(items.collect())
+        Ok(items)
     }
 
-    /// The picture itself and, for a paper's network, all that ILDA's offline pass adds for it.
-    fn variants(&self, sample: usize, frame: &Frame, labels: &Labels) -> Vec<Plan> {
-        let mut plans = vec![Plan::original(labels, frame.bounds())];
-        if self.ilda && self.method == Method::Paper {
-            let mut rng = seeded(self.seed, PLANNING, sample as u64);
-            let added = ilda::offline(
-                &plans[0],
-                &Roles::of(&self.classes),
-                &ilda::Settings::default(),
-                &mut rng,
-            );
-            plans.extend(added.instances.into_iter().chain(added.rotations));
+    /// For a paper's network, all that ILDA's offline pass adds for a set's `index`-th picture.
+    fn added(&self, index: usize, sample: &Sample) -> Result<Vec<Plan>, Error> {
+        if !self.ilda || self.method != Method::Paper {
+            return Ok(Vec::new());
         }
-        plans
+        let (frame, labels) = sample.load()?;
+        let added = ilda::offline(
+            &Plan::original(&labels, frame.bounds()),
+            &Roles::of(&self.classes),
+            &ilda::Settings::default(),
+            &mut seeded(self.seed, PLANNING, index as u64),
+        );
+        Ok(added.instances.into_iter().chain(added.rotations).collect())
     }
 
     /// Pictures in an epoch.
@@ -192,17 +192,16 @@ impl Data {
         let Item {
             set,
             sample,
-            variant,
+            ref plan,
         } = self.items[item];
         let (samples, recipe) = &self.sets[set];
         let (frame, labels) = samples[sample].load()?;
         let seen = match self.method {
             Method::Street => crop(&frame, &labels, &self.classes, recipe, rng),
-            Method::Paper => self.whole(
-                &frame,
-                &self.variants(sample, &frame, &labels)[variant],
-                rng.random(),
-            ),
+            Method::Paper => {
+                let original = Plan::original(&labels, frame.bounds());
+                self.whole(&frame, plan.as_deref().unwrap_or(&original), rng.random())
+            }
         };
         Ok((seen, &samples[sample].image))
     }
@@ -249,6 +248,7 @@ mod tests {
         Data::open(
             &settings,
             &Description::new(network, Classes::street().names()),
+            None,
         )
         .unwrap()
     }
@@ -258,7 +258,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         synth::write(folder.path(), 8, 0).unwrap();
         let data = open(folder.path(), true);
-        let originals = data.items.iter().filter(|item| item.variant == 0).count();
+        let originals = data.items.iter().filter(|item| item.plan.is_none()).count();
         assert!(originals == open(folder.path(), false).len() && originals < data.len());
         let (mut order, count) = (Order::default(), data.len());
         let mut drawn: Vec<_> = (0..2 * count as u64)

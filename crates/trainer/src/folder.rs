@@ -12,15 +12,18 @@ use burn::tensor::Device;
 use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 use serde::{Deserialize, Serialize};
 
-use crate::{Learner, Settings, learner::Header};
+use crate::{Learner, Settings, files::replace, learner::Header, survey::Survey};
 
 pub(crate) const LAST: &str = "last.safetensors";
 pub(crate) const BEST: &str = "best.safetensors";
 const STATE: &str = "state.safetensors";
 const SETTINGS: &str = "settings.json";
-const LOG: &str = "log.jsonl";
+pub(crate) const LOG: &str = "log.jsonl";
+pub(crate) const PICTURES: &str = "pictures.json";
+pub(crate) const REPORT: &str = "report.html";
 
-const FORMAT_VERSION: u64 = 1;
+/// Version 1 has no held-out pictures.
+const FORMAT_VERSION: u64 = 2;
 const METADATA_KEY: &str = "thermoscope_run";
 
 /// Running totals.
@@ -65,43 +68,40 @@ fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
         contents,
     } = serde_json::from_str(text)?;
     ensure!(
-        format_version == FORMAT_VERSION,
-        "it has format version {format_version}, and this release reads {FORMAT_VERSION}"
+        (1..=FORMAT_VERSION).contains(&format_version),
+        "it has format version {format_version}, and this release reads 1 to {FORMAT_VERSION}"
     );
     Ok(serde_json::from_value(contents)?)
 }
 
-/// Writes `file` so that a crash or a full disk leaves either the old contents or the new.
-pub(crate) fn replace(file: &Path, bytes: &[u8]) -> Result<()> {
-    let partial = file.with_added_extension("partial");
-    let write = || {
-        let mut opened = File::create(&partial)?;
-        opened.write_all(bytes)?;
-        opened.sync_all()?;
-        fs::rename(&partial, file)
-    };
-    write()
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
-        .with_context(|| format!("cannot write {}", file.display()))
+/// The survey in a run's folder, if it has one.
+pub(crate) fn load_survey(folder: &Path) -> Result<Option<Survey>> {
+    let file = folder.join(PICTURES);
+    let load = || parse(&fs::read_to_string(&file)?);
+    (file.exists().then(load).transpose()).with_context(|| file.display().to_string())
 }
 
 /// A run's folder, which no other process can train in while this is held.
 pub(crate) struct RunFolder {
-    path: PathBuf,
+    pub path: PathBuf,
     log: File,
 }
 
 impl RunFolder {
     /// Refuses a folder that holds any of a run's files.
     pub fn ensure_unused(path: &Path) -> Result<()> {
-        let used = [SETTINGS, STATE, LAST, BEST, LOG]
-            .iter()
-            .any(|name| fs::metadata(path.join(name)).is_ok_and(|file| file.len() > 0));
+        let holds = |name: &&str| fs::metadata(path.join(name)).is_ok_and(|file| file.len() > 0);
         ensure!(
-            !used,
+            ![SETTINGS, STATE, LAST, BEST, LOG].iter().any(holds),
             "{0} holds a run already; go on with `--resume {0}`, or choose another folder",
             path.display()
         );
+        if let Some(name) = [PICTURES, REPORT].into_iter().find(holds) {
+            bail!(
+                "a run would replace {}; choose another folder",
+                path.join(name).display()
+            );
+        }
         Ok(())
     }
 
@@ -140,6 +140,22 @@ impl RunFolder {
 
     pub fn file(&self, name: &str) -> PathBuf {
         self.path.join(name)
+    }
+
+    /// The folder's own name.
+    pub fn name(&self) -> String {
+        let path = fs::canonicalize(&self.path).unwrap_or_default();
+        path.file_name().unwrap_or_default().display().to_string()
+    }
+
+    /// The report, unless a checkpoint has been written since.
+    pub fn current_report(&self) -> Option<PathBuf> {
+        let written = |name| fs::metadata(self.file(name)).ok()?.modified().ok();
+        (written(REPORT)? >= written(STATE)?).then(|| self.file(REPORT))
+    }
+
+    pub fn save_survey(&self, survey: &Survey) -> Result<()> {
+        self.save(PICTURES, versioned(survey)?.as_bytes())
     }
 
     pub fn save(&self, name: &str, bytes: &[u8]) -> Result<()> {

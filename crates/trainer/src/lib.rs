@@ -1,22 +1,31 @@
-//! Training and evaluation on datasets in folders: loading, the loop, checkpoints and devices.
+//! Training and evaluation on datasets in folders: loading, the loop, checkpoints, reports and
+//! devices.
 
+mod account;
 mod data;
 mod device;
 mod evaluate;
+mod files;
 mod folder;
 mod learner;
 mod loader;
 mod method;
 mod progress;
+mod report;
+mod request;
 mod run;
 mod schedule;
 mod settings;
 mod start;
+mod survey;
 
 pub use device::{DeviceChoice, Hardware};
 pub use evaluate::{class_table, detect_all, map_pictures, open_dataset, read_weights};
+pub use files::OwnFile;
 pub use learner::{Learner, Lesson, StepReport};
+pub use report::{Heading, REPORT, Scored};
+pub use request::{Model, Request};
 pub use run::{Outcome, resume, train};
 pub use schedule::Length;
 pub use settings::{DataSource, Settings, Start, Validation, Zoom};
-pub use start::network_of;
+pub use survey::{caution, held_out};

@@ -7,19 +7,20 @@ use std::{
     time::Instant,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use thermoscope_dataset::{metrics::evaluate, seeded};
-use thermoscope_model::{DetectOptions, Detector, Device};
+use thermoscope_dataset::seeded;
+use thermoscope_model::{Architecture, Detector, Device, Weights};
 
 use crate::{
-    Hardware, Learner, Settings, Start, StepReport,
+    Hardware, Learner, Request, Settings, Start, StepReport,
+    account::{Account, score},
     data::Data,
-    detect_all,
-    folder::{BEST, LAST, RunFolder, Totals},
+    folder::{BEST, LAST, REPORT, RunFolder, Totals, load_survey},
     loader::{Crops, Loader},
     method::Method,
     progress::Progress,
+    request::is_card,
     schedule::Schedule,
     start::first_weights,
 };
@@ -30,53 +31,47 @@ const MOST_SKIPS: u32 = 10;
 /// How a run ended.
 #[derive(Clone, Debug)]
 pub struct Outcome {
+    /// Its folder.
+    pub folder: PathBuf,
     /// The last weights.
     pub weights: PathBuf,
+    /// The report, if it could be written.
+    pub report: Option<PathBuf>,
     /// Whether it reached its length, and was not interrupted.
     pub finished: bool,
 }
 
-/// Starts a run in the folder `out`. Setting `stop` ends it after a checkpoint.
-pub fn train(settings: Settings, out: &Path, stop: &AtomicBool) -> Result<Outcome> {
-    let settings = settings.resolve()?;
+/// Starts a run. Setting `stop` ends it after a checkpoint.
+pub fn train(request: &Request, stop: &AtomicBool) -> Result<Outcome> {
+    // The network, which the defaults depend on, is only known once the first weights are read.
+    let asked = request.settings(&Architecture::default(), false)?;
+    let out = (request.out.as_ref()).context("the run needs a folder; give `--out`")?;
     RunFolder::ensure_unused(out)?;
-    let hardware = settings.device.open()?;
-    let learner = first_learner(&settings, &hardware.device)?;
-    let data = Data::open(&settings, learner.description())?;
+    let hardware = asked.device.open()?;
+    let weights = first_weights(&asked)?;
+    let settings = request.settings(&weights.description.network, is_card(&hardware.device))?;
+    let data = Data::open(&settings, &weights.description, None)?;
+    let state = first_state(weights, &settings, &hardware.device);
     let folder = RunFolder::create(out, &settings)?;
-    Run::new(
-        &settings,
-        &data,
-        hardware,
-        folder,
-        (learner, Totals::default()),
-    )
-    .go(stop)
-}
-
-/// Goes on from the last checkpoint of the run in `folder`.
-pub fn resume(folder: &Path, stop: &AtomicBool) -> Result<Outcome> {
-    let (folder, settings) = RunFolder::open(folder)?;
-    let settings = settings.resolve()?;
-    let hardware = settings.device.open()?;
-
-    let state = match folder.load_state(&hardware.device)? {
-        Some(state) => state,
-        None => (
-            first_learner(&settings, &hardware.device)?,
-            Totals::default(),
-        ),
-    };
-    let data = Data::open(&settings, state.0.description())?;
     Run::new(&settings, &data, hardware, folder, state).go(stop)
 }
 
-fn first_learner(settings: &Settings, device: &Device) -> Result<Learner> {
-    Ok(Learner::new(
-        first_weights(settings)?,
-        settings.from != Some(Start::Random),
-        device,
-    ))
+/// Goes on from the last checkpoint of the run in `path`.
+pub fn resume(path: &Path, stop: &AtomicBool) -> Result<Outcome> {
+    let (folder, settings) = RunFolder::open(path)?;
+    let settings = settings.resolve()?;
+    let hardware = settings.device.open()?;
+    let state = match folder.load_state(&hardware.device)? {
+        Some(state) => state,
+        None => first_state(first_weights(&settings)?, &settings, &hardware.device),
+    };
+    let data = Data::open(&settings, state.0.description(), load_survey(path)?)?;
+    Run::new(&settings, &data, hardware, folder, state).go(stop)
+}
+
+fn first_state(weights: Weights, settings: &Settings, device: &Device) -> (Learner, Totals) {
+    let pretrained = settings.from != Some(Start::Random);
+    (Learner::new(weights, pretrained, device), Totals::default())
 }
 
 /// A line of the log.
@@ -107,6 +102,7 @@ struct Run<'a> {
     learner: Learner,
     totals: Totals,
     progress: Progress,
+    account: Account<'a>,
 }
 
 impl<'a> Run<'a> {
@@ -122,6 +118,7 @@ impl<'a> Run<'a> {
             settings,
             data,
             schedule,
+            account: Account::new(settings, data, hardware.name.clone()),
             hardware,
             folder,
             learner,
@@ -136,15 +133,21 @@ impl<'a> Run<'a> {
 
     fn go(mut self, stop: &AtomicBool) -> Result<Outcome> {
         self.progress.say(&format!(
-            "Training on {}, with {} pictures in an epoch.",
+            "Training on {}, with {} pictures in an epoch and {} in a step.",
             self.hardware.name,
-            self.data.len()
+            self.data.len(),
+            self.settings.batch
         ));
         if self.data.val.is_empty() {
             self.progress.say("There are no pictures to validate on.");
         }
         // Makes the folder whole, whichever write the last process got to.
-        self.checkpoint(&self.learner.weights()?.to_bytes())?;
+        self.folder.save_survey(&self.data.survey)?;
+        let weights = self.learner.weights()?.to_bytes();
+        match self.totals.step {
+            0 => self.checkpoint(&weights)?,
+            _ => self.folder.save(LAST, &weights)?,
+        }
         let cores = rayon::current_num_threads();
         let loaders = if self.hardware.device == Device::flex() {
             cores.div_ceil(4)
@@ -156,33 +159,41 @@ impl<'a> Run<'a> {
             seed: self.settings.seed,
             batch: self.settings.batch as u64,
         };
+        let mut skips = 0;
         std::thread::scope(|scope| {
             let batches = loader.stream(scope, self.totals.step, loaders)?;
-            let mut skips = 0;
-            while self.done() < 1.0 && !stop.load(Ordering::Relaxed) {
+            while self.done() < 1.0 && skips < MOST_SKIPS && !stop.load(Ordering::Relaxed) {
                 let clock = Instant::now();
                 let crops = batches.recv()??;
                 // Inside the pool, handing each layer's work to it costs next to nothing.
                 let entry = rayon::scope(|_| self.step(&crops, clock))?;
+                self.account.batch = Some(crops);
                 skips = if entry.report.is_some() { 0 } else { skips + 1 };
-                let last = skips == MOST_SKIPS || stop.load(Ordering::Relaxed);
-                self.record(entry, last)?;
-                let weights = self.folder.file(LAST);
-                ensure!(
-                    skips < MOST_SKIPS,
-                    "the loss stays infinite or NaN; the last good weights are in {}",
-                    weights.display()
-                );
+                self.record(entry)?;
             }
-            Ok(())
+            anyhow::Ok(())
         })?;
+        let stepped = self.account.batch.is_some();
+        if stepped && !self.is_due() {
+            self.checkpoint(&self.learner.weights()?.to_bytes())?;
+        }
+        // With no step taken, the report that is there tells more than a new one could.
+        let earlier = self.folder.current_report().filter(|_| !stepped);
+        let (report, weights) = (earlier.or_else(|| self.report()), self.folder.file(LAST));
+        ensure!(
+            skips < MOST_SKIPS,
+            "the loss stays infinite or NaN; the last good weights are in {}",
+            weights.display()
+        );
         Ok(Outcome {
-            weights: self.folder.file(LAST),
             finished: self.done() >= 1.0,
+            folder: self.folder.path.clone(),
+            weights,
+            report,
         })
     }
 
-    fn step(&mut self, crops: &Crops, clock: Instant) -> Result<Entry> {
+    fn step(&mut self, crops: &Crops<'a>, clock: Instant) -> Result<Entry> {
         let Settings {
             seed,
             ohem,
@@ -199,6 +210,9 @@ impl<'a> Run<'a> {
         let report = lesson.as_ref().map(|lesson| lesson.report);
         self.totals.step += 1;
         if let Some(lesson) = lesson {
+            self.account
+                .hardest
+                .note(self.totals.step, crops, &lesson.hardest);
             self.learner.learn(lesson, learning_rate);
             self.totals.pixels += crops
                 .planes
@@ -232,14 +246,18 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Logs a step, and validates and saves if it is time. Before an early stop it only saves.
-    fn record(&mut self, mut entry: Entry, stopping: bool) -> Result<()> {
-        let due = self.totals.step.is_multiple_of(self.settings.save_every) || self.done() >= 1.0;
-        if !due && !stopping {
+    /// Whether the step just taken ends with a validation and a checkpoint.
+    fn is_due(&self) -> bool {
+        self.totals.step.is_multiple_of(self.settings.save_every) || self.done() >= 1.0
+    }
+
+    /// Logs a step, and validates and saves if it is time.
+    fn record(&mut self, mut entry: Entry) -> Result<()> {
+        if !self.is_due() {
             return self.folder.log(&entry);
         }
         let (clock, weights) = (Instant::now(), self.learner.weights()?.to_bytes());
-        if due && !self.data.val.is_empty() {
+        if !self.data.val.is_empty() {
             entry.validation = Some(self.validate(&weights)?);
         }
         self.totals.seconds += clock.elapsed().as_secs_f64();
@@ -247,17 +265,24 @@ impl<'a> Run<'a> {
             totals: self.totals,
             ..entry
         })?;
-        self.checkpoint(&weights)
+        self.checkpoint(&weights)?;
+        if self.account.is_stale() && self.done() < 1.0 {
+            self.report();
+        }
+        Ok(())
     }
 
     /// Scores a weights file, and keeps it if it is the best yet.
     fn validate(&mut self, file: &[u8]) -> Result<Validated> {
         let detector = Detector::from_bytes(file, &self.hardware.device)?;
         let classes = detector.classes();
-        let scores = evaluate(
-            &detect_all(&detector, &self.data.val, &DetectOptions::default(), Ok)?,
-            classes.len(),
-        );
+        let scored = score(&detector, &self.data.val, false)?;
+        let scores = &self
+            .account
+            .scored
+            .insert((self.totals.step, scored))
+            .1
+            .scores;
         let ap50: BTreeMap<_, _> = classes
             .iter()
             .cloned()
@@ -284,6 +309,22 @@ impl<'a> Run<'a> {
             map50: scores.map50,
             ap50,
         })
+    }
+
+    /// Writes the report. A run is worth more than its report, so a failure is only told.
+    fn report(&mut self) -> Option<PathBuf> {
+        let done = self.done();
+        let mut write = || {
+            if self.account.scored.is_none() && !self.data.val.is_empty() {
+                let detector = Detector::new(self.learner.weights()?, &self.hardware.device);
+                let scored = score(&detector, &self.data.val, done < 1.0)?;
+                self.account.scored = Some((self.totals.step, scored));
+            }
+            self.account
+                .write(&self.folder, self.learner.description(), self.totals, done)
+        };
+        let written = write().map_err(|error| self.progress.say(&format!("No report: {error:#}")));
+        written.ok().map(|()| self.folder.file(REPORT))
     }
 
     fn checkpoint(&self, weights: &[u8]) -> Result<()> {

@@ -14,6 +14,19 @@ pub struct Length {
     pub seconds: Option<f64>,
 }
 
+impl Length {
+    /// The seconds in a time such as `90s`, `5m` or `1.5h`.
+    pub fn seconds(text: &str) -> Result<f64, &'static str> {
+        let units = [("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0)];
+        let parsed = units.iter().find_map(|(unit, scale)| {
+            Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
+        });
+        parsed
+            .filter(|seconds| *seconds > 0.0 && seconds.is_finite())
+            .ok_or("expected a time with its unit, such as 90s, 5m or 1.5h")
+    }
+}
+
 /// A [`Length`] whose epochs have been counted in steps.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {

@@ -94,7 +94,10 @@ impl Settings {
 
     /// Checks the values, and makes the paths independent of the working folder.
     pub(crate) fn resolve(mut self) -> Result<Self> {
-        ensure!(!self.data.is_empty(), "there is no data to train on");
+        ensure!(
+            !self.data.is_empty(),
+            "there is no data to train on; give `--data`"
+        );
         ensure!(
             (1..=1024).contains(&self.batch),
             "the batch must be 1 to 1024 pictures"
@@ -108,19 +111,13 @@ impl Settings {
             "the learning rate must be above 0"
         );
         ensure!(self.length != Length::default(), "the run needs a length");
-        let mut paths: Vec<_> = self
-            .data
-            .iter_mut()
-            .map(|source| &mut source.path)
-            .chain(&mut self.aliases)
-            .collect();
-        if let Validation::Data(path) = &mut self.val {
-            paths.push(path);
-        }
-        if let Some(Start::File(path)) = &mut self.from {
-            paths.push(path);
-        }
-        for path in paths {
+        let sets = self.data.iter_mut().map(|source| &mut source.path);
+        let others = [
+            self.aliases.as_mut(),
+            self.val.path(),
+            self.from.as_mut().and_then(Start::path),
+        ];
+        for path in sets.chain(others.into_iter().flatten()) {
             *path = std::path::absolute(&path).with_context(|| path.display().to_string())?;
         }
         Ok(self)
@@ -179,13 +176,25 @@ impl FromStr for DataSource {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Validation {
-    /// The validation splits of the training sets.
+    /// The validation splits of the training sets or, if none has one, pictures held out of them.
     #[default]
+    Auto,
+    /// Those splits alone, as in runs of format version 1.
     Splits,
     /// Nothing.
     None,
     /// This dataset's validation split, or all of it if it has no splits.
     Data(PathBuf),
+}
+
+impl Validation {
+    pub(crate) fn path(&mut self) -> Option<&mut PathBuf> {
+        if let Self::Data(path) = self {
+            Some(path)
+        } else {
+            None
+        }
+    }
 }
 
 impl From<&str> for Validation {
@@ -210,6 +219,16 @@ pub enum Start {
     Random,
     /// A detector's weights file, or a backbone's from timm.
     File(PathBuf),
+}
+
+impl Start {
+    pub(crate) fn path(&mut self) -> Option<&mut PathBuf> {
+        if let Self::File(path) = self {
+            Some(path)
+        } else {
+            None
+        }
+    }
 }
 
 impl From<&str> for Start {

@@ -1,6 +1,6 @@
 //! The weights that a run starts from, and fetching an ImageNet backbone from Hugging Face.
 
-use std::{env, fs, path::Path, time::Duration};
+use std::{env, fs, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use thermoscope_dataset::Classes;
@@ -9,16 +9,7 @@ use thermoscope_model::{
 };
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::{Settings, Start, folder::replace, read_weights};
-
-/// The network that a file holds weights for, if it is a detector's.
-pub fn network_of(file: &Path) -> Option<Architecture> {
-    Some(
-        Description::from_bytes(&read_weights(file).ok()?)
-            .ok()?
-            .network,
-    )
-}
+use crate::{Settings, Start, files::replace, read_weights};
 
 /// A detector's file decides the network and the classes, where the settings leave them open.
 pub(crate) fn first_weights(settings: &Settings) -> Result<Weights> {

@@ -1,15 +1,18 @@
 //! `thermoscope eval`.
 
-use std::{io::Write, path::PathBuf, process::ExitCode};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use serde::Serialize;
-use thermoscope_dataset::{
-    Dataset,
-    metrics::{Evaluation, evaluate},
+use thermoscope_dataset::{Dataset, metrics::Evaluation};
+use thermoscope_model::{Description, Detector};
+use thermoscope_trainer::{
+    Heading, REPORT, Scored, caution, class_table, detect_all, held_out, open_dataset,
 };
-use thermoscope_model::Detector;
-use thermoscope_trainer::{class_table, detect_all, open_dataset};
 
 use crate::{json, model::ModelArguments};
 
@@ -50,7 +53,7 @@ pub struct Arguments {
     #[command(flatten)]
     subject: Subject,
     /// Score another detector's COCO results file instead
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "tile", "device"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "tile", "device", "stage_one", "held_out"])]
     results: Option<PathBuf>,
     /// The classes of those results [default: those of the weights]
     #[arg(
@@ -60,59 +63,126 @@ pub struct Arguments {
         requires = "results"
     )]
     classes: Option<Vec<String>>,
+    /// Score only the pictures that the run of --weights held out
+    #[arg(long, requires = "weights")]
+    held_out: bool,
     /// Also print AP by VOC's all-point and 11-point rules
     #[arg(long)]
     voc: bool,
     /// Write every figure as JSON, to a file or standard output
     #[arg(long, value_name = "FILE|-")]
     json: Option<PathBuf>,
+    /// Write an HTML report: curves, thresholds, confusion and the worst mistakes
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Figures<'a> {
     #[serde(flatten)]
     scores: &'a Evaluation,
     class_names: &'a [String],
 }
 
+/// The classes, their scores, and why those may mislead.
+type Outcome = (Vec<String>, Scored, Option<String>);
+
 impl Arguments {
     pub fn run(self) -> Result<ExitCode> {
         self.json
-            .as_deref()
-            .map(json::ensure_replaceable)
-            .transpose()?;
-        let (detector, _) = self.subject.model.load()?;
-        let names = self.classes.as_deref().unwrap_or(detector.classes());
-        let dataset = self.subject.dataset(names)?;
-        let frames = match &self.results {
-            Some(file) => dataset.with_results(file)?,
-            None => detect_all(
-                &detector,
-                dataset.evaluation(),
-                &self.subject.model.options(),
-                Ok,
-            )?,
+            .iter()
+            .try_for_each(|path| json::ensure_replaceable(path))?;
+        self.report
+            .iter()
+            .try_for_each(|path| REPORT.ensure_replaceable(path))?;
+        let (names, scored, caution) = match &self.results {
+            Some(file) => self.score_results(file)?,
+            None => self.score_detector()?,
         };
-        let scores = evaluate(&frames, names.len());
+        caution.iter().for_each(|caution| eprintln!("{caution}"));
+        self.print(&scored.scores, &names)?;
+        if let Some(file) = &self.report {
+            scored.write_report(file, &self.heading(&scored.scores, caution), &names)?;
+            eprintln!("The report is in {}.", file.display());
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn score_results(&self, file: &Path) -> Result<Outcome> {
+        let names = match &self.classes {
+            Some(names) => names.clone(),
+            None => {
+                self.subject
+                    .model
+                    .weights
+                    .parse(Description::from_bytes)?
+                    .classes
+            }
+        };
+        let dataset = self.subject.dataset(&names)?;
+        let frames = dataset.with_results(file)?;
+        let scored = Scored::new(dataset.evaluation().to_vec(), frames, names.len());
+        Ok((names, scored, None))
+    }
+
+    fn score_detector(&self) -> Result<Outcome> {
+        let (model, (detector, dataset)) = (&self.subject.model, self.subject.open()?);
+        let (samples, caution) = match &model.weights.path {
+            Some(weights) if self.held_out => (held_out(&dataset, weights)?, None),
+            weights => (
+                dataset.evaluation().to_vec(),
+                weights
+                    .as_ref()
+                    .and_then(|weights| caution(&dataset, weights)),
+            ),
+        };
+        let frames = detect_all(&detector, &samples, &model.options(), Ok)?;
+        let names = detector.classes();
+        Ok((
+            names.to_vec(),
+            Scored::new(samples, frames, names.len()),
+            caution,
+        ))
+    }
+
+    fn print(&self, scores: &Evaluation, class_names: &[String]) -> Result<()> {
         if let Some(path) = &self.json {
             let mut out = json::create(path)?;
-            writeln!(
-                out,
-                "{}",
-                serde_json::to_string_pretty(&Report {
-                    scores: &scores,
-                    class_names: names
-                })?
-            )?;
+            let figures = Figures {
+                scores,
+                class_names,
+            };
+            writeln!(out, "{}", serde_json::to_string_pretty(&figures)?)?;
             out.flush()?;
         }
         if !self.json.as_deref().is_some_and(json::is_stdout) {
             let mut out = std::io::stdout();
-            writeln!(out, "{}", scores.table(names))?;
+            writeln!(out, "{}", scores.table(class_names))?;
             if self.voc {
-                writeln!(out, "{}", scores.voc_table(names))?;
+                writeln!(out, "{}", scores.voc_table(class_names))?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
+    }
+
+    fn heading(&self, scores: &Evaluation, caution: Option<String>) -> Heading {
+        let detector = self
+            .results
+            .as_ref()
+            .or(self.subject.model.weights.path.as_ref());
+        Heading {
+            title: format!("Evaluation on {}", self.subject.data.display()),
+            facts: vec![
+                ("mAP50", format!("{:.1}", 100.0 * scores.map50)),
+                ("Pictures", scores.frames.to_string()),
+                (
+                    "Detector",
+                    detector.map_or("the built-in weights".into(), |path| {
+                        path.display().to_string()
+                    }),
+                ),
+            ],
+            caution,
+        }
     }
 }

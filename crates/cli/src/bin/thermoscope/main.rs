@@ -4,6 +4,7 @@ mod bench;
 mod dataset;
 mod detect;
 mod eval;
+mod export;
 mod json;
 mod model;
 mod picture;
@@ -28,6 +29,10 @@ enum Command {
     Dataset(dataset::Command),
     /// Time each stage of detection on this device
     Bench(bench::Arguments),
+    /// Write stage one of street as an ONNX file
+    Export(export::Arguments),
+    /// Print the script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -37,5 +42,7 @@ fn main() -> ExitCode {
         Command::Robustness(arguments) => arguments.run(),
         Command::Dataset(command) => command.run(),
         Command::Bench(arguments) => arguments.run(),
+        Command::Export(arguments) => arguments.run(),
+        Command::Completions { shell } => thermoscope::completions::<Command>(shell),
     })
 }

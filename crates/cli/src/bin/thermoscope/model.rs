@@ -4,20 +4,38 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::builder::RangedU64ValueParser;
-use thermoscope_model::{BUILTIN_WEIGHTS, DetectOptions, Detector, SIZES, Tiling};
+use thermoscope_model::{BUILTIN_WEIGHTS, DetectOptions, Detector, SIZES, Tiling, WeightsError};
 use thermoscope_trainer::{DeviceChoice, Hardware, read_weights};
 
 #[derive(clap::Args)]
-pub struct ModelArguments {
+pub struct WeightsArgument {
     /// A weights file or a run's folder [default: the built-in weights]
-    #[arg(long, value_name = "FILE")]
-    weights: Option<PathBuf>,
+    #[arg(id = "weights", long, value_name = "FILE")]
+    pub path: Option<PathBuf>,
+}
+
+impl WeightsArgument {
+    pub fn parse<T>(&self, parser: impl FnOnce(&[u8]) -> Result<T, WeightsError>) -> Result<T> {
+        match &self.path {
+            None => Ok(parser(BUILTIN_WEIGHTS)?),
+            Some(path) => parser(&read_weights(path)?).with_context(|| path.display().to_string()),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ModelArguments {
+    #[command(flatten)]
+    pub weights: WeightsArgument,
     /// The length that a picture's long side is resized to [default: the weights' own; 640 for street]
     #[arg(long, value_name = "PIXELS", value_parser = RangedU64ValueParser::<usize>::new().range(*SIZES.start() as u64..=*SIZES.end() as u64))]
     size: Option<usize>,
     /// Also search tiles of this side; auto does so for pictures over four times --size
     #[arg(long, value_name = "auto|off|PIXELS", default_value = "auto")]
     tile: Tiling,
+    /// Run only what `export` writes: stage one of street, with no small view
+    #[arg(long)]
+    stage_one: bool,
     /// Where to compute
     #[arg(long, value_name = "auto|cpu|cuda|wgpu", default_value = "cpu")]
     device: DeviceChoice,
@@ -44,11 +62,11 @@ impl ModelArguments {
         if self.device != DeviceChoice::Cpu {
             eprintln!("Running on {}.", hardware.name);
         }
-        let detector = match &self.weights {
-            None => Detector::from_bytes(BUILTIN_WEIGHTS, &hardware.device)?,
-            Some(path) => Detector::from_bytes(&read_weights(path)?, &hardware.device)
-                .with_context(|| path.display().to_string())?,
-        };
+        let mut detector =
+            (self.weights).parse(|bytes| Detector::from_bytes(bytes, &hardware.device))?;
+        if self.stage_one {
+            detector = detector.stage_one_alone()?;
+        }
         Ok((detector, hardware))
     }
 }

@@ -10,9 +10,10 @@ use std::{
 
 use anyhow::Result;
 use clap::Parser;
-use network::{Model, NetworkArguments};
+use clap_complete::Shell;
+use network::NetworkArguments;
 use thermoscope::ClassArguments;
-use thermoscope_trainer::{DataSource, DeviceChoice, Length, Settings, Start, Validation};
+use thermoscope_trainer::{DeviceChoice, Length, Request, Start, Validation};
 
 /// The shell's status for a program that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -22,15 +23,18 @@ const INTERRUPTED: u8 = 130;
 #[command(name = "train", version, arg_required_else_help = true)]
 struct Arguments {
     /// Datasets: a folder or an index file, its share of the crops, and its range of zooms
-    #[arg(long, value_name = "PATH[:WEIGHT[:LEAST-MOST]]", num_args = 1.., required_unless_present = "resume")]
-    data: Vec<DataSource>,
-    /// The folder for the weights, the log and the checkpoint
-    #[arg(long, value_name = "DIR", required_unless_present = "resume")]
+    #[arg(long, value_name = "PATH[:WEIGHT[:LEAST-MOST]]", num_args = 1..)]
+    data: Option<Vec<String>>,
+    /// The folder for the weights, the report, the log and the checkpoint
+    #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// A TOML file of options, which those given here override
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
     /// Go on with the run in this folder, with the settings stored there
     #[arg(long, value_name = "DIR", exclusive = true)]
     resume: Option<PathBuf>,
-    /// The dataset to validate on [default: the validation splits of --data]
+    /// The dataset to validate on [default: the validation splits of --data, or else pictures held out of it]
     #[arg(long, value_name = "PATH|none")]
     val: Option<Validation>,
     /// Read FLIR's 16-bit frames in place of its 8-bit ones
@@ -44,19 +48,19 @@ struct Arguments {
     /// Stop after this many passes over the pictures [default for a paper's network: 8]
     #[arg(long, value_name = "N")]
     epochs: Option<u64>,
-    /// Stop after this many batches [default for street: 2000]
+    /// Stop after this many batches [default for street: 2000, or 500 of a graphics card's batches]
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
     /// Stop after this long, such as 90s, 5m or 1.5h
-    #[arg(long, value_parser = seconds)]
+    #[arg(long, value_parser = Length::seconds)]
     time: Option<f64>,
-    /// Where to compute; auto takes the best real device
-    #[arg(long, value_name = "auto|cpu|cuda|wgpu", default_value = "auto")]
-    device: DeviceChoice,
-    /// The source of all randomness
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Pictures in a step [default: 16 for street, else 1]
+    /// Where to compute; auto takes the best real device [default: auto]
+    #[arg(long, value_name = "auto|cpu|cuda|wgpu")]
+    device: Option<DeviceChoice>,
+    /// The source of all randomness [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Pictures in a step [default for street: 16, or 64 on a graphics card; else 1]
     #[arg(long, value_name = "N")]
     batch: Option<usize>,
     /// The peak learning rate [default: 0.0025 for street, else 0.001]
@@ -77,58 +81,47 @@ struct Arguments {
     /// Use OHEM for faster-rcnn too
     #[arg(long, conflicts_with = "no_ohem")]
     ohem: bool,
+    /// Print the script that makes a shell complete these options
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    completions: Option<Shell>,
     #[command(flatten)]
     network: NetworkArguments,
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    let units = [("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0)];
-    let parsed = units.iter().find_map(|(unit, scale)| {
-        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * scale)
-    });
-    parsed
-        .filter(|seconds| *seconds > 0.0 && seconds.is_finite())
-        .ok_or("expected a time with its unit, such as 90s, 5m or 1.5h")
-}
-
 impl Arguments {
-    fn settings(self) -> Result<Settings> {
-        let mut model = self.network.architecture()?;
-        if let (None, Some(Start::File(file))) = (&model, &self.from) {
-            model = thermoscope_trainer::network_of(file);
-        }
-        let usual = Settings::usual(&model.clone().unwrap_or_default());
-        let length = Length {
-            epochs: self.epochs,
-            steps: self.steps,
-            seconds: self.time,
-        };
-        let baseline = self.network.model == Some(Model::FasterRcnn);
-        Ok(Settings {
+    fn request(self) -> Result<Request> {
+        let switch = |on: bool, off: bool| (on || off).then_some(on);
+        let request = Request {
             data: self.data,
-            val: self.val.unwrap_or_default(),
-            full_depth: self.full_depth,
-            model,
+            out: self.out,
+            val: self.val,
+            full_depth: self.full_depth.then_some(true),
             classes: self.classes.names(),
             aliases: self.classes.aliases,
             from: self.from,
-            length: if length == Length::default() {
-                usual.length
-            } else {
-                length
-            },
+            epochs: self.epochs,
+            steps: self.steps,
+            time: self.time,
             device: self.device,
             seed: self.seed,
-            batch: self.batch.unwrap_or(usual.batch),
-            learning_rate: self.learning_rate.unwrap_or(usual.learning_rate),
-            save_every: self.save_every.unwrap_or(usual.save_every),
-            ohem: self.ohem || (usual.ohem && !baseline && !self.no_ohem),
-            ilda: self.ilda || (usual.ilda && !baseline && !self.no_ilda),
-        })
+            batch: self.batch,
+            learning_rate: self.learning_rate,
+            save_every: self.save_every,
+            ohem: switch(self.ohem, self.no_ohem),
+            ilda: switch(self.ilda, self.no_ilda),
+            ..self.network.request()
+        };
+        match &self.settings {
+            Some(file) => request.over_file(file),
+            None => Ok(request),
+        }
     }
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
+    if let Some(shell) = arguments.completions {
+        return thermoscope::completions::<Arguments>(shell);
+    }
     static STOP: AtomicBool = AtomicBool::new(false);
     ctrlc::set_handler(|| {
         if STOP.swap(true, Ordering::Relaxed) {
@@ -136,17 +129,18 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         }
         eprintln!("\nSaving; press Ctrl-C again to leave at once.");
     })?;
-    let folder = arguments
-        .resume
-        .clone()
-        .or(arguments.out.clone())
-        .expect("clap requires one of them");
-    let outcome = match arguments.resume {
-        Some(_) => thermoscope_trainer::resume(&folder, &STOP)?,
-        None => thermoscope_trainer::train(arguments.settings()?, &folder, &STOP)?,
+    let outcome = match &arguments.resume {
+        Some(folder) => thermoscope_trainer::resume(folder, &STOP)?,
+        None => thermoscope_trainer::train(&arguments.request()?, &STOP)?,
     };
+    if let Some(report) = outcome.report {
+        eprintln!("The report is in {}.", report.display());
+    }
     if !outcome.finished {
-        eprintln!("Stopped. Go on with `train --resume {}`.", folder.display());
+        eprintln!(
+            "Stopped. Go on with `train --resume {}`.",
+            outcome.folder.display()
+        );
         return Ok(INTERRUPTED.into());
     }
     eprintln!("Done. The weights are in {}.", outcome.weights.display());

@@ -1,15 +1,14 @@
 //! The options that choose a network.
 
-use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use thermoscope_model::{Architecture, MultiscaleSettings, PedestrianSettings, Pooling};
+use thermoscope_trainer::{Model, Request};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "The network")]
 pub struct NetworkArguments {
     /// [default: street]
     #[arg(long, value_enum)]
-    pub model: Option<Model>,
+    model: Option<Name>,
     /// multiscale: propose from conv5 alone
     #[arg(long)]
     no_dr: bool,
@@ -39,8 +38,8 @@ pub struct NetworkArguments {
     narrow: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Model {
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
     /// The small default detector
     Street,
     /// The multiscale paper's network, on VGG16
@@ -52,61 +51,25 @@ pub enum Model {
 }
 
 impl NetworkArguments {
-    pub fn architecture(&self) -> Result<Option<Architecture>> {
-        use Model::{FasterRcnn, Multiscale, Pedestrian, Street};
-
-        let ablated = self.no_dr || self.no_msp || self.no_inception || self.no_psalign;
-        for (given, options, models) in [
-            (
-                ablated,
-                "--no-dr, --no-msp, --no-inception and --no-psalign are",
-                &[Multiscale][..],
-            ),
-            (
-                self.anchors.is_some() || self.ohem_nms,
-                "--anchors and --ohem-nms are",
-                &[Multiscale, FasterRcnn],
-            ),
-            (
-                self.no_attention || self.peaks,
-                "--no-attention and --peaks are",
-                &[Pedestrian],
-            ),
-            (
-                self.narrow.is_some(),
-                "--narrow is",
-                &[Multiscale, FasterRcnn, Pedestrian],
-            ),
-        ] {
-            ensure!(
-                !given || models.contains(&self.model.unwrap_or(Street)),
-                "{options} for another --model; see --help"
-            );
+    /// A request for this network and nothing else.
+    pub fn request(self) -> Request {
+        Request {
+            model: self.model.map(|name| match name {
+                Name::Street => Model::Street,
+                Name::Multiscale => Model::Multiscale,
+                Name::FasterRcnn => Model::FasterRcnn,
+                Name::Pedestrian => Model::Pedestrian,
+            }),
+            dr: self.no_dr.then_some(false),
+            msp: self.no_msp.then_some(false),
+            inception: self.no_inception.then_some(false),
+            psalign: self.no_psalign.then_some(false),
+            anchors: self.anchors,
+            ohem_nms: self.ohem_nms.then_some(true),
+            attention: self.no_attention.then_some(false),
+            peaks: self.peaks.then_some(true),
+            narrow: self.narrow,
+            ..Request::default()
         }
-        let narrow = self.narrow.unwrap_or(1);
-        Ok(self.model.map(|model| match model {
-            Street => Architecture::default(),
-            Pedestrian => Architecture::Pedestrian(PedestrianSettings {
-                attention: !self.no_attention,
-                peaks: self.peaks,
-                narrow,
-            }),
-            Multiscale | FasterRcnn => Architecture::Multiscale(MultiscaleSettings {
-                two_levels: model == Multiscale && !self.no_dr,
-                pooling: match model == Multiscale && !self.no_msp {
-                    true => Pooling::MultiScale {
-                        inception: !self.no_inception,
-                        position_sensitive: !self.no_psalign,
-                    },
-                    false => Pooling::Conv5,
-                },
-                anchors: self
-                    .anchors
-                    .clone()
-                    .unwrap_or(MultiscaleSettings::default().anchors),
-                ohem_nms: self.ohem_nms,
-                narrow,
-            }),
-        }))
     }
 }

@@ -1,37 +1,6 @@
-//! `train`, from the command line.
+//! What a run leaves, and what it refuses.
 
-use std::{process::Stdio, time::Duration};
-
-use serde_json::Value;
-use thermoscope_tests::Shell;
-
-const TRAIN: &str = "train --data scenes --batch 2 --device cpu";
-
-fn with_scenes() -> Shell {
-    let shell = Shell::default();
-    shell.ok("thermoscope dataset synth --out scenes --count 6");
-    shell
-}
-
-fn log(shell: &Shell, run: &str) -> Vec<Value> {
-    let text = String::from_utf8(shell.read(&format!("{run}/log.jsonl"))).unwrap();
-    text.lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
-}
-
-/// Starts a long enough run, and returns once it has logged `steps`.
-fn start(shell: &Shell, line: &str, run: &str, steps: usize) -> std::process::Child {
-    let mut child = shell.command(line).stderr(Stdio::null()).spawn().unwrap();
-    let logged = || {
-        std::fs::read_to_string(shell.path(run).join("log.jsonl"))
-            .map_or(0, |log| log.lines().count())
-    };
-    while logged() < steps && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    child
-}
+use crate::{TRAIN, log, with_scenes};
 
 #[test]
 fn a_run_logs_validates_and_leaves_weights_that_detect_and_eval_load() {
@@ -71,59 +40,6 @@ fn a_run_logs_validates_and_leaves_weights_that_detect_and_eval_load() {
     );
     shell.ok("train --resume run");
     assert!(shell.read("run/last.safetensors") == before && log(&shell, "run").len() == 2);
-}
-
-#[test]
-fn a_killed_run_resumes_to_the_bits_of_an_unbroken_one() {
-    let shell = with_scenes();
-    let line = |run| format!("{TRAIN} --out {run} --steps 14 --save-every 3 --val none --seed 5");
-    shell.ok(&line("whole"));
-    for (line, steps) in [
-        (line("broken"), 1),
-        ("train --resume broken".into(), 4),
-        ("train --resume broken".into(), 9),
-    ] {
-        let mut child = start(&shell, &line, "broken", steps);
-        child.kill().unwrap();
-        child.wait().unwrap();
-    }
-    shell.ok("train --resume broken");
-    assert!(shell.read("broken/last.safetensors") == shell.read("whole/last.safetensors"));
-    let losses = |run| {
-        log(&shell, run)
-            .iter()
-            .map(|line| line["loss"].clone())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(losses("broken"), losses("whole"));
-}
-
-#[cfg(unix)]
-#[test]
-fn ctrl_c_saves_and_a_second_trainer_is_kept_out() {
-    let shell = with_scenes();
-    let mut child = start(
-        &shell,
-        &format!("{TRAIN} --out run --time 1h --val none"),
-        "run",
-        1,
-    );
-    let first = shell.read("run/last.safetensors");
-    let second = shell.run("train --resume run");
-    assert!(
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(
-        second.err.contains("another process is training"),
-        "{}",
-        second.err
-    );
-    assert!(shell.read("run/last.safetensors") != first);
 }
 
 #[test]
