@@ -5,8 +5,9 @@ use std::{
     str::FromStr,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use thermoscope_dataset::augment::Recipe;
 use thermoscope_model::Architecture;
 
 use crate::{DeviceChoice, Length, method::Method};
@@ -45,6 +46,8 @@ pub struct Settings {
     pub ohem: bool,
     /// Instance-level data augmentation.
     pub ilda: bool,
+    /// How `street`'s crops are made.
+    pub recipe: Recipe,
 }
 
 impl Default for Settings {
@@ -75,6 +78,7 @@ impl Settings {
             save_every: 250,
             ohem: true,
             ilda: true,
+            recipe: Recipe::default(),
         };
         match Method::of(network) {
             Method::Street => street,
@@ -94,7 +98,10 @@ impl Settings {
 
     /// Checks the values, and makes the paths independent of the working folder.
     pub(crate) fn resolve(mut self) -> Result<Self> {
-        ensure!(!self.data.is_empty(), "there is no data to train on");
+        ensure!(
+            !self.data.is_empty(),
+            "there is no data to train on; give `--data`"
+        );
         ensure!(
             (1..=1024).contains(&self.batch),
             "the batch must be 1 to 1024 pictures"
@@ -108,19 +115,16 @@ impl Settings {
             "the learning rate must be above 0"
         );
         ensure!(self.length != Length::default(), "the run needs a length");
-        let mut paths: Vec<_> = self
-            .data
-            .iter_mut()
-            .map(|source| &mut source.path)
-            .chain(&mut self.aliases)
-            .collect();
-        if let Validation::Data(path) = &mut self.val {
-            paths.push(path);
+        if let Some(fault) = self.recipe.fault() {
+            bail!("in the recipe, {fault}");
         }
-        if let Some(Start::File(path)) = &mut self.from {
-            paths.push(path);
-        }
-        for path in paths {
+        let sets = self.data.iter_mut().map(|source| &mut source.path);
+        let others = [
+            self.aliases.as_mut(),
+            self.val.path(),
+            self.from.as_mut().and_then(Start::path),
+        ];
+        for path in sets.chain(others.into_iter().flatten()) {
             *path = std::path::absolute(&path).with_context(|| path.display().to_string())?;
         }
         Ok(self)
@@ -179,13 +183,25 @@ impl FromStr for DataSource {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Validation {
-    /// The validation splits of the training sets.
+    /// The validation splits of the training sets or, if none has one, pictures held out of them.
     #[default]
+    Auto,
+    /// Those splits alone, as in runs of format version 1.
     Splits,
     /// Nothing.
     None,
     /// This dataset's validation split, or all of it if it has no splits.
     Data(PathBuf),
+}
+
+impl Validation {
+    pub(crate) fn path(&mut self) -> Option<&mut PathBuf> {
+        if let Self::Data(path) = self {
+            Some(path)
+        } else {
+            None
+        }
+    }
 }
 
 impl From<&str> for Validation {
@@ -210,6 +226,16 @@ pub enum Start {
     Random,
     /// A detector's weights file, or a backbone's from timm.
     File(PathBuf),
+}
+
+impl Start {
+    pub(crate) fn path(&mut self) -> Option<&mut PathBuf> {
+        if let Self::File(path) = self {
+            Some(path)
+        } else {
+            None
+        }
+    }
 }
 
 impl From<&str> for Start {

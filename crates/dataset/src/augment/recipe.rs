@@ -69,10 +69,12 @@ pub struct Recipe {
     /// For some classes, the chance that one such object from another picture is pasted in.
     pub paste: Vec<(String, f32)>,
     /// Whether ILDA is used.
+    #[serde(skip)]
     pub ilda: bool,
     /// The share of pictures that it runs on.
     pub ilda_chance: f32,
     /// Its numbers.
+    #[serde(skip)]
     pub ilda_settings: ilda::Settings,
 }
 
@@ -120,6 +122,77 @@ impl Default for Recipe {
 }
 
 impl Recipe {
+    /// What is wrong with its numbers, if anything.
+    pub fn fault(&self) -> Option<&'static str> {
+        let within = |values: &[f32], least: f32, most: f32| {
+            values.iter().all(|value| (least..=most).contains(value))
+        };
+        let ends = |ranges: &[(f32, f32)]| -> Vec<f32> {
+            ranges.iter().flat_map(|&(from, to)| [from, to]).collect()
+        };
+        let numbers =
+            |pairs: &[(String, f32)]| -> Vec<f32> { pairs.iter().map(|pair| pair.1).collect() };
+        let sides = [self.width, self.height, self.long_side].map(|side| side as f32);
+        let chances = [
+            self.near_object_chance,
+            self.flip_chance,
+            self.invert_chance,
+            self.blur_chance,
+            self.noise_chance,
+            self.enhance_chance,
+            self.uneven_chance,
+            self.coarse_chance,
+            self.stripes_chance,
+            self.jpeg_chance,
+            self.overlay_chance,
+            self.mosaic_chance,
+            self.ilda_chance,
+        ];
+        let shares = [
+            self.min_visible,
+            self.offset,
+            self.noise,
+            self.blend.0,
+            self.blend.1,
+        ];
+        let rules = [
+            (
+                within(&sides, 32.0, 4096.0),
+                "width, height and long-side must be 32 to 4096",
+            ),
+            (
+                within(&chances, 0.0, 1.0) && within(&numbers(&self.paste), 0.0, 1.0),
+                "a chance must be 0 to 1",
+            ),
+            (
+                within(&shares, 0.0, 1.0),
+                "min-visible, offset, noise and blend must be 0 to 1",
+            ),
+            (
+                within(
+                    &ends(&[self.zoom, self.fill, self.cap, self.contrast]),
+                    0.02,
+                    16.0,
+                ),
+                "zoom, fill, cap and contrast must be 0.02 to 16",
+            ),
+            (within(&[self.aspect], 0.0, 0.9), "aspect must be 0 to 0.9"),
+            (
+                within(&[self.blur.0, self.blur.1, self.log_gamma], -4.0, 4.0),
+                "blur and log-gamma must be -4 to 4",
+            ),
+            (
+                within(&numbers(&self.class_weights), 0.0, 1e3)
+                    && within(&[self.min_side], 0.0, 1e3),
+                "class-weights and min-side must be 0 to 1000",
+            ),
+        ];
+        rules
+            .into_iter()
+            .find(|(kept, _)| !kept)
+            .map(|(_, rule)| rule)
+    }
+
     /// Draws the crop's pixels to one of `picture`'s.
     pub(super) fn scale(&self, picture: Rect, rng: &mut impl rand::Rng) -> f32 {
         rng.log_between(self.zoom) * self.long_side as f32 / picture.width().max(picture.height())

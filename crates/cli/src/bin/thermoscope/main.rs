@@ -1,9 +1,11 @@
 //! Detects, evaluates and looks after datasets.
 
 mod bench;
+mod check_device;
 mod dataset;
 mod detect;
 mod eval;
+mod export;
 mod json;
 mod model;
 mod picture;
@@ -28,6 +30,12 @@ enum Command {
     Dataset(dataset::Command),
     /// Time each stage of detection on this device
     Bench(bench::Arguments),
+    /// Compare a GPU’s outputs and gradients with the CPU’s
+    CheckDevice(check_device::Arguments),
+    /// Write stage one of street as an ONNX file
+    Export(export::Arguments),
+    /// Print the script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -37,5 +45,8 @@ fn main() -> ExitCode {
         Command::Robustness(arguments) => arguments.run(),
         Command::Dataset(command) => command.run(),
         Command::Bench(arguments) => arguments.run(),
+        Command::CheckDevice(arguments) => arguments.run(),
+        Command::Export(arguments) => arguments.run(),
+        Command::Completions { shell } => thermoscope::completions::<Command>(shell),
     })
 }
