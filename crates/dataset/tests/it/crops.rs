@@ -11,7 +11,7 @@ use thermoscope_vision::{Frame, Plane, Rect};
 use crate::{BICYCLE, PERSON, assert_near, rect, seeded_cases};
 
 /// Geometry alone, so that white stays white.
-fn geometric() -> Recipe {
+pub fn geometric() -> Recipe {
     Recipe {
         blend: (0.0, 0.0),
         log_gamma: 0.0,
@@ -26,7 +26,7 @@ fn geometric() -> Recipe {
 }
 
 /// A black 320×240 frame with white objects.
-fn scene(objects: &[(usize, [i32; 4])]) -> (Frame, Labels) {
+pub fn scene(objects: &[(usize, [i32; 4])]) -> (Frame, Labels) {
     let labels = Labels::new(
         objects
             .iter()
@@ -188,7 +188,7 @@ fn bicycles_are_chosen_three_times_as_often_as_people() {
 }
 
 #[test]
-fn scenes_hold_every_class_and_differ_by_seed() {
+pub fn scenes_hold_every_class_and_differ_by_seed() {
     let scenes: Vec<_> = (0..20).map(|seed| synth::scene(seed, 160, 128)).collect();
     for class in 0..3 {
         assert!(

@@ -1,5 +1,6 @@
 //! The crate's behaviour through its public interface, in one binary so that it links once.
 
+mod composing;
 mod crops;
 mod ilda;
 mod metrics;
