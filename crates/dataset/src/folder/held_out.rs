@@ -3,11 +3,16 @@
 //! In the order of their names, a video's frames follow each other, however the names are built.
 //! So whole stretches of that order are held out, and the frames beside them go unused.
 
-use std::{cmp::Reverse, collections::BTreeMap, ops::Range, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+    ops::Range,
+    path::Path,
+};
 
 use thermoscope_vision::Frame;
 
-use super::{Fingerprint, Sample, stem};
+use super::{Fingerprint, Sample};
 use crate::Labels;
 
 /// Fewer frames than this cannot spare any.
@@ -41,8 +46,9 @@ pub enum Use {
 /// What each of `samples` is for, with about `most` frames held out at the most. All are for
 /// training if there are too few, or if no choice leaves half of each class to learn from.
 pub fn hold_out(samples: &[Sample], most: usize) -> Vec<Use> {
+    let prefix = random_prefix(samples);
     let mut order: Vec<_> = (0..samples.len())
-        .map(|sample| (frame_name(&samples[sample].image), sample))
+        .map(|sample| (frame_name(&samples[sample].image, prefix), sample))
         .collect();
     order.sort_unstable();
     let frames: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
@@ -69,13 +75,37 @@ enum Word<'a> {
     Text(&'a [u8]),
 }
 
-/// The path without its extension, and without what Roboflow and ILDA add to a copy's name.
-fn frame_name(picture: &Path) -> Vec<Word<'_>> {
-    let name = stem(picture);
-    let marks = [".rf.", "-ilda"].into_iter();
-    let length = marks.filter_map(|mark| name.find(mark)).min();
-    let name = picture.file_stem().unwrap_or_default().as_encoded_bytes();
-    let name = &name[..length.unwrap_or(usize::MAX).min(name.len())];
+fn stem(picture: &Path) -> &[u8] {
+    picture.file_stem().unwrap_or_default().as_encoded_bytes()
+}
+
+/// How many bytes of each name are random: Label Studio puts eight hexadecimal digits and a dash
+/// in front. Dates and frame numbers have no letters, and a video's id repeats.
+fn random_prefix(samples: &[Sample]) -> usize {
+    let prefixes = samples.iter().filter_map(|sample| {
+        let (digits, rest) = stem(&sample.image).split_at_checked(8)?;
+        (rest.starts_with(b"-") && digits.iter().all(u8::is_ascii_hexdigit)).then_some(digits)
+    });
+    let prefixes: HashSet<_> = prefixes.collect();
+    let lettered = prefixes
+        .iter()
+        .copied()
+        .flatten()
+        .any(u8::is_ascii_alphabetic);
+    if lettered && prefixes.len() == samples.len() {
+        9
+    } else {
+        0
+    }
+}
+
+/// The path without its extension, the name's first `prefix` bytes, and what Roboflow and ILDA add
+/// to a copy's name.
+fn frame_name(picture: &Path, prefix: usize) -> Vec<Word<'_>> {
+    let name = &stem(picture)[prefix..];
+    let marks_a_copy = |rest: &[u8]| rest.starts_with(b".rf.") || rest.starts_with(b"-ilda");
+    let length = (0..name.len()).find(|&place| marks_a_copy(&name[place..]));
+    let name = &name[..length.unwrap_or(name.len())];
     let folder = picture.parent().unwrap_or(picture).as_os_str();
     let pieces = [folder.as_encoded_bytes(), name]
         .into_iter()
@@ -198,7 +228,9 @@ mod tests {
 
     #[test]
     fn no_neighbouring_frames_are_on_both_sides_however_they_are_named() {
-        let namings: [Naming; 8] = [
+        let namings: [Naming; 10] = [
+            |v, f| format!("{:08x}-frame_{}.jpg", hash(1000 * v + f), 1000 * v + f),
+            |v, f| format!("{:08x}-{f}.jpg", hash(v + 1)),
             |v, f| format!("data/video-x{:x}-frame-{f:06}-{:x}.jpg", hash(v), hash(f)),
             |v, f| format!("FLIR_{:05}.jpeg", 9800 + 1000 * v + f),
             |v, f| format!("set{:02}/V{:03}/lwir/I{f:05}.jpg", v / 3, v % 3),
