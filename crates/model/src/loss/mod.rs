@@ -74,7 +74,9 @@ pub(crate) fn padded(count: usize) -> usize {
 pub(crate) fn rows(matrix: Tensor<2>, indices: impl Iterator<Item = usize>) -> Tensor<2> {
     let indices: Vec<i32> = indices.map(|index| index as i32).collect();
     let indices = Tensor::<1, Int>::from_ints(indices.as_slice(), &matrix.device());
-    matrix.select(0, indices)
+    // On a GPU, the gradient of `select` is one serial loop over the rows.
+    let shape = [indices.dims()[0], matrix.dims()[1]];
+    matrix.gather(0, indices.unsqueeze_dim::<2>(1).expand(shape))
 }
 
 /// Whether most of `rect` lies in an ignore region.
