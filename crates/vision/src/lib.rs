@@ -22,13 +22,14 @@ mod plane;
 mod rect;
 mod resample;
 mod resave;
+mod shades;
 mod sheet;
 mod tiling;
 mod tone;
 
 pub use decode::{
     DecodeError, DecodeOptions, MAX_FILE_BYTES, MAX_PIXELS, ReadAs, UnknownReadAs, decode,
-    decode_with, is_picture, preview,
+    decode_pixels, decode_with, is_picture, preview,
 };
 pub use detection::{Detection, nms, nms_per_class};
 pub use draw::{class_colour, draw, encode_png};
@@ -40,6 +41,7 @@ pub use palette::Palette;
 pub use plane::Plane;
 pub use rect::Rect;
 pub use resave::Resave;
+pub use shades::Shades;
 pub use sheet::{Thumbnail, contact_sheet};
 pub use tiling::{merge_tiles, tiles};
 pub use tone::{Curve, ToneMap};

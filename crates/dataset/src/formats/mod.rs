@@ -3,8 +3,13 @@
 pub mod coco;
 pub mod coco_results;
 pub mod csv;
+pub mod export;
 mod json;
 pub mod kaist;
+pub mod loose;
+mod names;
+mod pairing;
+pub mod report;
 pub(crate) mod text;
 pub mod voc;
 pub mod yolo;
@@ -12,10 +17,11 @@ pub mod yolo_index;
 
 use std::fmt;
 
+pub use names::unique_stems;
 pub use text::{LARGE_FILE, MAX_NESTING, SMALL_FILE};
 use thermoscope_vision::{Detection, Rect};
 
-use crate::{Labels, classes::key};
+use crate::{Classes, Labels, Object, Role, classes::key};
 
 /// Something wrong in a file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -153,6 +159,14 @@ impl Units {
             Self::Shares => rect.scale(width as f32, height as f32),
         }
     }
+
+    /// `labels` in the pixels of a picture of this size, and clipped to it.
+    pub fn place(self, labels: &Labels, width: usize, height: usize) -> Labels {
+        labels.map(|rect| {
+            self.to_pixels(rect, width, height)
+                .clip(width as f32, height as f32)
+        })
+    }
 }
 
 /// One picture's boxes as a file states them.
@@ -164,6 +178,26 @@ pub struct Annotation {
     pub units: Units,
     /// The boxes, in the file's order.
     pub marks: Vec<Mark>,
+}
+
+impl Annotation {
+    /// Its boxes, in its own units, with their names matched to `classes`.
+    pub fn stated(&self, classes: &Classes) -> Labels {
+        let mut labels = Labels::default();
+        for mark in &self.marks {
+            match (classes.role(&mark.name), mark.kind) {
+                (Role::Drop, _) => {}
+                (Role::Ignore, _) => labels.add_region(mark.rect, None),
+                (Role::Class(class), Kind::Crowd) => labels.add_region(mark.rect, Some(class)),
+                (Role::Class(class), kind) => labels.objects.push(Object {
+                    class,
+                    rect: mark.rect,
+                    difficult: kind == Kind::Difficult,
+                }),
+            }
+        }
+        labels
+    }
 }
 
 /// One picture's boxes, ready to be written in any format.

@@ -1,6 +1,6 @@
 //! The files that name a YOLO dataset's classes and folders: `data.yaml` and `classes.txt`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -144,6 +144,13 @@ fn numbered(names: BTreeMap<Name, Name>) -> Result<Vec<Name>, Fault> {
     (0..count).map(take).collect()
 }
 
+/// Whether a file is named as a `classes.txt` or one of its kin.
+pub fn is_class_list(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_lowercase();
+    matches!(&*name, "classes.txt" | "labels.txt" | "_darknet.labels") || name.ends_with(".names")
+}
+
 /// Reads a `classes.txt`: a name on each line.
 pub fn parse_names(bytes: &[u8]) -> Result<Vec<String>, Vec<Fault>> {
     let text = text::decode(bytes, SMALL_FILE)?;
@@ -152,6 +159,11 @@ pub fn parse_names(bytes: &[u8]) -> Result<Vec<String>, Vec<Fault>> {
         return Err(Fault::whole("lists no class").into());
     }
     Ok(names)
+}
+
+/// Writes a `classes.txt`.
+pub fn write_names(names: &[String]) -> String {
+    names.iter().map(|name| format!("{name}\n")).collect()
 }
 
 /// Writes a `data.yaml` whose splits are each one folder.

@@ -1,54 +1,22 @@
 //! Writing datasets and detections. No file that exists is ever replaced.
 
 mod detections;
-mod names;
 mod store;
 
 use std::{
-    fmt, fs,
+    fs,
     io::{ErrorKind, Write},
     path::Path,
-    str::FromStr,
 };
 
-pub use detections::{Detected, Export, write_detections};
-pub use names::unique_stems;
+pub use detections::write_detections;
 pub(crate) use store::{Store, Stored};
 
 use crate::Error;
-
-/// A format that datasets can be written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    /// Pascal VOC XML.
-    Voc,
-    /// COCO JSON.
-    Coco,
-    /// YOLO text.
-    Yolo,
-}
-
-impl FromStr for Format {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let format = [Self::Voc, Self::Coco, Self::Yolo]
-            .into_iter()
-            .find(|format| format.to_string().eq_ignore_ascii_case(name));
-        format.ok_or_else(|| "expected voc, coco or yolo".into())
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Voc => "VOC",
-            Self::Coco => "COCO",
-            Self::Yolo => "YOLO",
-        })
-    }
-}
+pub use crate::formats::{
+    export::{Detected, Export, Format},
+    unique_stems,
+};
 
 const TAKEN: &str = "already exists; choose another path, or remove it first";
 

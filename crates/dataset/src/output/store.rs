@@ -92,7 +92,7 @@ impl Store {
                     )
                 };
                 let folders: Vec<_> = splits.into_keys().map(folder).collect();
-                self.write("classes.txt", class_list(&self.names))?;
+                self.write("classes.txt", yolo_index::write_names(&self.names))?;
                 self.write("data.yaml", yolo_index::write(&self.names, &folders))
             }
         }
@@ -105,8 +105,4 @@ impl Store {
 
 fn within(folder: &str, split: Option<Split>) -> String {
     split.map_or(folder.into(), |split| format!("{folder}/{}", split.name()))
-}
-
-pub(super) fn class_list(names: &[String]) -> String {
-    names.iter().map(|name| format!("{name}\n")).collect()
 }

@@ -15,7 +15,7 @@ pub use options::{DecodeOptions, ReadAs, UnknownReadAs};
 pub use picture::is_picture;
 use picture::{Picture, Pixels};
 
-use crate::{Frame, ToneMap, flir};
+use crate::{Frame, Shades, flir};
 
 /// Decodes a picture at full depth and turns it upright. The content decides the format and how
 /// it is read; [`Frame::input`] tells what was decided.
@@ -55,6 +55,14 @@ pub fn decode_with(bytes: &[u8], options: &DecodeOptions) -> Result<Frame, Decod
     Ok(frame)
 }
 
+/// [`decode_with`] for a picture that is already pixels, such as a frame of a video.
+///
+/// # Panics
+/// If it has no pixels.
+pub fn decode_pixels(image: RgbaImage, options: &DecodeOptions) -> Frame {
+    channels::to_frame(image.into(), options.read_as)
+}
+
 /// What a person should see of the file that `frame` was decoded from, in the frame's pixel grid:
 /// the file's own colours where it has them, else the tone-mapped frame.
 pub fn preview(bytes: &[u8], frame: &Frame) -> Result<RgbaImage, DecodeError> {
@@ -67,5 +75,5 @@ pub fn preview(bytes: &[u8], frame: &Frame) -> Result<RgbaImage, DecodeError> {
             return Ok(opaque.into_rgb8().convert());
         }
     }
-    Ok(frame.to_plane(&ToneMap::default().fit(frame)).to_rgba())
+    Ok(Shades::Grey.paint(frame))
 }
