@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use thermoscope_tests::{Chromium, Host, Page, site_folder};
+use thermoscope_tests::{Chromium, Host, Page};
 
 const VISITS: usize = 5;
 const WARM_PICTURES: usize = 11;
@@ -46,21 +46,23 @@ async fn main() -> Result<()> {
         first.push(time_picture(&page, &picture, 1).await?);
         let elapsed = page.run("return firstBoxes", vec![]).await?;
         first_boxes.push(elapsed.as_f64().context("the stopwatch did not run")?);
-        files = host.requests();
+        files = host.files_served();
         for done in 2..2 + WARM_PICTURES {
             warm.push(time_picture(&page, &picture, done).await?);
         }
     }
 
-    let sizes = files
+    let sizes = files.iter().map(|file| gzipped_size(file));
+    let names: Vec<_> = files
         .iter()
-        .map(|name| gzipped_size(&site_folder().join(name)));
+        .filter_map(|file| file.file_name()?.to_str())
+        .collect();
     let result = json!({
         "first_boxes_ms": median(first_boxes),
         "first_picture_ms": median(first),
         "warm_ms": median(warm),
         "gzipped_bytes": sizes.sum::<Result<usize>>()?,
-        "files": files,
+        "files": names,
     });
     println!("{result:#}");
     Ok(())

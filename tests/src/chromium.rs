@@ -2,16 +2,19 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use fantoccini::wd::WebDriverCompatibleCommand;
 use fantoccini::{Client, ClientBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use thermoscope_xtask::browser::Browser;
+use url::Url;
 
 const FLAGS: [&str; 8] = [
     "--headless",
@@ -35,17 +38,42 @@ pub struct Chromium {
 impl Chromium {
     /// Starts a browser of its own.
     pub async fn start() -> Result<Self> {
+        Self::launch(&[], None).await
+    }
+
+    /// With a camera that plays this Y4M file, and that every page may use.
+    pub async fn with_camera(film: &Path) -> Result<Self> {
+        let film = format!("--use-file-for-fake-video-capture={}", film.display());
+        let flags = [
+            "--use-fake-device-for-media-stream",
+            "--use-fake-ui-for-media-stream",
+            &film,
+        ];
+        Self::launch(&flags, None).await
+    }
+
+    /// Recording each task of each thread, for [`Chromium::longest_tasks`].
+    pub async fn tracing() -> Result<Self> {
+        let categories = "blink.user_timing,disabled-by-default-devtools.timeline";
+        Self::launch(&[], Some(categories)).await
+    }
+
+    async fn launch(more_flags: &[&str], traced: Option<&str>) -> Result<Self> {
         let browser = Browser::find()?;
         let driver = Driver::start(&browser)?;
-        let mut flags = FLAGS.to_vec();
+        let mut flags = [&FLAGS, more_flags].concat();
         if is_root() {
             // Chromium does not start as root without it.
             flags.push("--no-sandbox");
         }
-        let capabilities = json!({
+        let mut capabilities = json!({
             "pageLoadStrategy": "none",
             "goog:chromeOptions": { "binary": browser.chromium, "args": flags },
         });
+        if let Some(categories) = traced {
+            capabilities["goog:loggingPrefs"] = json!({ "performance": "ALL" });
+            capabilities["goog:chromeOptions"]["perfLoggingPrefs"] = json!({ "enableNetwork": false, "enablePage": false, "traceCategories": categories });
+        }
         let client = ClientBuilder::new(HttpConnector::new())
             .capabilities(serde_json::from_value(capabilities)?)
             .connect(&format!("http://{}:{}", Ipv4Addr::LOCALHOST, driver.port))
@@ -54,6 +82,61 @@ impl Chromium {
             client,
             _driver: driver,
         })
+    }
+
+    /// Calls a method of the DevTools protocol.
+    pub async fn devtools(&self, method: &str, parameters: Value) -> Result<Value> {
+        let command = Post(
+            "goog/cdp/execute",
+            json!({ "cmd": method, "params": parameters }),
+        );
+        Ok(self.client.issue_cmd(command).await?)
+    }
+
+    /// Ends the trace. Gives the milliseconds of processor time of the longest task on a page's own
+    /// thread, before that page called `performance.mark(mark)` and after. Unlike time on the clock,
+    /// these do not grow on a busy machine.
+    pub async fn longest_tasks(&self, mark: &str) -> Result<[f64; 2]> {
+        let mut events = Vec::new();
+        let next = || Post("se/log", json!({ "type": "performance" }));
+        while let Value::Array(entries) = self.client.issue_cmd(next()).await?
+            && !entries.is_empty()
+        {
+            for entry in entries {
+                let text = entry["message"].as_str().context("an entry is text")?;
+                events.push(serde_json::from_str::<Value>(text)?["message"]["params"].take());
+            }
+        }
+        let mark = events.iter().find(|event| event["name"] == mark);
+        let mark = mark.context("the mark is not in the trace")?;
+        let tasks = events.iter().filter(|event| {
+            event["name"] == "RunTask" && event["pid"] == mark["pid"] && event["tid"] == mark["tid"]
+        });
+        let (before, after): (Vec<_>, Vec<_>) =
+            tasks.partition(|task| task["ts"].as_f64() < mark["ts"].as_f64());
+        let longest = |tasks: Vec<&Value>| {
+            let longest = tasks.iter().filter_map(|task| task["tdur"].as_u64()).max();
+            anyhow::Ok(longest.context("no task was traced")? as f64 / 1000.0)
+        };
+        Ok([longest(before)?, longest(after)?])
+    }
+}
+
+/// One of chromedriver's own commands: its path, and its body.
+#[derive(Debug)]
+struct Post(&'static str, Value);
+
+impl WebDriverCompatibleCommand for Post {
+    fn endpoint(&self, base: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
+        base.join(&format!(
+            "session/{}/{}",
+            session.unwrap_or_default(),
+            self.0
+        ))
+    }
+
+    fn method_and_body(&self, _: &Url) -> (http::Method, Option<String>) {
+        (http::Method::POST, Some(self.1.to_string()))
     }
 }
 

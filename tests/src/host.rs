@@ -1,5 +1,6 @@
 //! The built site on a plain static host, under a sub-path.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
@@ -9,9 +10,12 @@ use crate::site_folder;
 
 const SUB_PATH: &str = "/some/project";
 
-/// Serves the site, and remembers what was asked for.
+/// Serves the site, and remembers what was asked for. Files are known by their names alone.
+/// Dropping it takes the site off the network.
 pub struct Host {
     server: Server,
+    folder: Arc<Mutex<PathBuf>>,
+    /// Paths in the site. Those outside it start with `/`.
     requests: Arc<Mutex<Vec<String>>>,
 }
 
@@ -25,32 +29,46 @@ impl Host {
     pub fn tampering(
         tamper: impl Fn(&str, Vec<u8>) -> Option<Vec<u8>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let folder = site_folder();
+        let folder = Arc::new(Mutex::new(site_folder()));
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let log = Arc::clone(&requests);
+        let (served, log) = (Arc::clone(&folder), Arc::clone(&requests));
         let server = Server::start(0, move |path| {
             let inside = path.strip_prefix(SUB_PATH);
-            let name = inside.map_or(path, |inside| inside.trim_start_matches('/'));
-            log.lock().unwrap().push(name.to_owned());
-            tamper(name, server::read(&folder, inside?)?)
+            let logged = inside.map_or(path, |inside| inside.trim_start_matches('/'));
+            log.lock().unwrap().push(logged.to_owned());
+            let body = server::read(&served.lock().unwrap(), inside?)?;
+            tamper(name(logged), body)
         })?;
-        Ok(Self { server, requests })
+        Ok(Self {
+            server,
+            folder,
+            requests,
+        })
     }
 
-    /// Runs scripts before the site's own: each pair is a file's name and the script to put first
+    /// Runs scripts before the site's own: each pair is a file's name and a script to put first
     /// in it. They stand in for other browsers, and for faults.
-    pub fn with_scripts(scripts: &'static [(&str, &str)]) -> Result<Self> {
+    pub fn with_scripts(scripts: &[(&'static str, &'static str)]) -> Result<Self> {
+        let scripts = scripts.to_vec();
         Self::tampering(move |name, body| {
-            let Some((_, script)) = scripts.iter().find(|(file, _)| *file == name) else {
+            let own = scripts.iter().filter(|(file, _)| *file == name);
+            let script: String = own.map(|(_, script)| format!("{{ {script} }}\n")).collect();
+            if script.is_empty() {
                 return Some(body);
-            };
+            }
             let text = String::from_utf8(body).expect("pages and scripts are text");
-            let text = match text.split_once("<title>") {
-                Some((head, rest)) => format!("{head}<script>{script}</script><title>{rest}"),
-                None => format!("{script}\n{text}"),
+            // The content security policy holds only for what follows it.
+            let text = match text.split_once("<head>") {
+                Some((start, rest)) => format!("{start}<head><script>{script}</script>{rest}"),
+                None => script + &text,
             };
             Some(text.into_bytes())
         })
+    }
+
+    /// Serves another site at the same address.
+    pub fn publish(&self, site: PathBuf) {
+        *self.folder.lock().unwrap() = site;
     }
 
     /// The page's address, ending in `/`.
@@ -58,10 +76,24 @@ impl Host {
         format!("{}{SUB_PATH}/", self.server.origin())
     }
 
-    /// The files asked for so far, sorted, with repeats. Paths outside the site start with `/`.
+    /// The names asked for so far, sorted, with repeats. Paths outside the site start with `/`.
     pub fn requests(&self) -> Vec<String> {
-        let mut requests = self.requests.lock().unwrap().clone();
-        requests.sort();
-        requests
+        let paths = self.requests.lock().unwrap();
+        let mut names: Vec<_> = paths.iter().map(|path| name(path).to_owned()).collect();
+        names.sort();
+        names
+    }
+
+    /// Where the files that were asked for are.
+    pub fn files_served(&self) -> Vec<PathBuf> {
+        let (folder, paths) = (self.folder.lock().unwrap(), self.requests.lock().unwrap());
+        paths.iter().map(|path| folder.join(path)).collect()
+    }
+}
+
+fn name(path: &str) -> &str {
+    match path.rsplit_once('/') {
+        Some((_, name)) if !path.starts_with('/') => name,
+        _ => path,
     }
 }

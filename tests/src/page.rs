@@ -1,11 +1,12 @@
 //! The page, through its fixed names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use fantoccini::Locator;
 use fantoccini::elements::Element;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{Chromium, Host};
@@ -13,6 +14,9 @@ use crate::{Chromium, Host};
 /// Enough for a software WebGPU adapter on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(100);
+const SHORTHANDS: &str = "
+    const $ = (id) => document.querySelector(`[data-testid=${id}]`);
+    const $$ = (selector) => [...document.querySelectorAll(selector)];";
 
 /// A detection, as the page or the command line gives it.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +48,8 @@ impl Found {
 
 /// The page, open in a browser of its own.
 pub struct Page {
-    chromium: Chromium,
+    /// Its browser.
+    pub chromium: Chromium,
 }
 
 impl Page {
@@ -64,6 +69,25 @@ impl Page {
         Ok(page)
     }
 
+    /// Opens an address in place of this page, and waits for the new one's picker.
+    pub async fn visit(&self, address: &str) -> Result<()> {
+        self.run("window.left = true", vec![]).await?;
+        self.chromium.client.goto(address).await?;
+        let arrived =
+            "return !window.left && Boolean(document.querySelector('[data-testid=status]'))";
+        let start = Instant::now();
+        // A script can fail while one document replaces the other.
+        while !self
+            .run(arrived, vec![])
+            .await
+            .is_ok_and(|answer| answer == true)
+        {
+            ensure!(start.elapsed() < PATIENCE, "{address} did not open");
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
     /// Waits for the element with this `data-testid`.
     pub async fn element(&self, id: &str) -> Result<Element> {
         let wait = self
@@ -79,6 +103,52 @@ impl Page {
     /// Runs a function body in the page. It sees `arguments`, and may return a promise.
     pub async fn run(&self, script: &str, arguments: Vec<Value>) -> Result<Value> {
         Ok(self.chromium.client.execute(script, arguments).await?)
+    }
+
+    /// The value of a JavaScript expression, in which `$(id)` is the element with that `data-testid`
+    /// and `$$(selector)` an array of elements.
+    pub async fn get<T: DeserializeOwned>(&self, expression: &str) -> Result<T> {
+        let value = self
+            .run(&format!("{SHORTHANDS} return ({expression});"), vec![])
+            .await?;
+        serde_json::from_value(value.clone()).with_context(|| format!("`{expression}` is {value}"))
+    }
+
+    /// Clicks the element with this `data-testid`.
+    pub async fn click(&self, id: &str) -> Result<()> {
+        Ok(self.element(id).await?.click().await?)
+    }
+
+    /// Chooses an option of the list with this `data-testid`.
+    pub async fn choose(&self, id: &str, value: &str) -> Result<()> {
+        Ok(self.element(id).await?.select_by_value(value).await?)
+    }
+
+    /// Waits until a detector is loaded.
+    pub async fn wait_until_ready(&self) -> Result<()> {
+        self.wait_until("$('status')?.dataset.backend").await
+    }
+
+    /// Drops files or folders from the disk on the page.
+    pub async fn drop(&self, paths: &[PathBuf]) -> Result<()> {
+        self.wait_until_ready().await?;
+        let data = json!({ "items": [], "files": paths, "dragOperationsMask": 1 });
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let event = json!({ "type": kind, "x": 200, "y": 200, "data": data });
+            self.chromium
+                .devtools("Input.dispatchDragEvent", event)
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Moves, presses or releases the mouse, or turns its wheel; `more` are the event's other fields.
+    pub async fn mouse(&self, kind: &str, [x, y]: [f64; 2], mut more: Value) -> Result<()> {
+        (more["type"], more["x"], more["y"]) = (json!(kind), json!(x), json!(y));
+        self.chromium
+            .devtools("Input.dispatchMouseEvent", more)
+            .await
+            .map(drop)
     }
 
     /// Gives a file to the picker.
@@ -104,10 +174,10 @@ impl Page {
         Ok(())
     }
 
-    /// Waits until a JavaScript expression is truthy.
+    /// Waits until an expression for [`Page::get`] is truthy.
     pub async fn wait_until(&self, condition: &str) -> Result<()> {
-        let (start, script) = (Instant::now(), format!("return Boolean({condition})"));
-        while self.run(&script, vec![]).await? != true {
+        let (start, truth) = (Instant::now(), format!("Boolean({condition})"));
+        while !self.get::<bool>(&truth).await? {
             if start.elapsed() > PATIENCE {
                 let text = self.run("return document.body.innerText", vec![]).await?;
                 bail!("`{condition}` never held; the page says {text}");
@@ -119,20 +189,23 @@ impl Page {
 
     /// Waits until `count` pictures are finished.
     pub async fn wait_for_done(&self, count: usize) -> Result<()> {
-        let done = "document.querySelector('[data-testid=status]')?.dataset.done";
-        self.wait_until(&format!("{done} >= {count}")).await
+        self.wait_until(&format!("$('status')?.dataset.done >= {count}"))
+            .await
     }
 
     /// Waits until the element with this `data-testid` has some text, and returns it.
     pub async fn wait_for_text(&self, id: &str) -> Result<String> {
-        let text = format!("document.querySelector('[data-testid={id}]')?.innerText");
-        self.wait_until(&text).await?;
+        self.wait_until(&format!("$('{id}')?.innerText")).await?;
         self.text(id).await
     }
 
     /// The visible text of the element with this `data-testid`.
     pub async fn text(&self, id: &str) -> Result<String> {
-        Ok(self.element(id).await?.text().await?)
+        let element = format!("$('{id}')");
+        self.get(&format!(
+            "{element}.checkVisibility() ? {element}.innerText : ''"
+        ))
+        .await
     }
 
     /// The status line's `data-{name}`.

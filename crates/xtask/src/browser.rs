@@ -1,4 +1,4 @@
-//! Finding the browser that the tests drive.
+//! Finding the browsers that the tests drive.
 
 use std::env;
 use std::path::PathBuf;
@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 const INSTALL: &str = if cfg!(target_os = "macos") {
-    "brew install --cask google-chrome chromedriver"
+    "brew install --cask google-chrome chromedriver firefox"
 } else if cfg!(windows) {
-    "winget install Google.Chrome Chromium.ChromeDriver"
+    "winget install Google.Chrome Chromium.ChromeDriver Mozilla.Firefox"
 } else {
-    "sudo apt-get install chromium chromium-driver"
+    "sudo apt-get install chromium chromium-driver firefox-esr"
 };
 
 /// Chromium or Chrome, and its WebDriver server.
@@ -37,6 +37,17 @@ impl Browser {
             driver: locate("CHROMEDRIVER", &["chromedriver"])?,
         })
     }
+}
+
+/// Firefox's executable, from the variable `FIREFOX` or from where it is usually installed.
+pub fn firefox() -> Result<PathBuf> {
+    let names = [
+        "firefox",
+        "firefox-esr",
+        "/Applications/Firefox.app/Contents/MacOS/firefox",
+        r"C:\Program Files\Mozilla Firefox\firefox",
+    ];
+    locate("FIREFOX", &names)
 }
 
 fn locate(variable: &str, names: &[&str]) -> Result<PathBuf> {

@@ -1,7 +1,6 @@
 //! `cargo xtask`: builds, serves and tests thermoscope, after installing the tools that are missing.
 
 mod checks;
-mod process;
 mod site;
 mod toolchain;
 mod workspace;
@@ -9,8 +8,9 @@ mod workspace;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Args, Parser};
+use thermoscope_xtask::gallery::{self, Gallery};
 use thermoscope_xtask::server::{self, Server};
 
 use toolchain::Toolchain;
@@ -39,6 +39,12 @@ struct SiteOptions {
     /// A weights file from `train`, to use instead of the default one
     #[arg(long, value_name = "FILE")]
     weights: Option<PathBuf>,
+    /// A folder with the gallery's pictures [default: one in the user's cache folder]
+    #[arg(long, value_name = "DIR", env = "THERMOSCOPE_GALLERY")]
+    gallery: Option<PathBuf>,
+    /// First download into it those that have a public address
+    #[arg(long)]
+    download_gallery: bool,
 }
 
 impl SiteOptions {
@@ -48,7 +54,29 @@ impl SiteOptions {
             .as_deref()
             .map(site::read_weights)
             .transpose()?;
-        site::build(workspace, &Toolchain::set_up(workspace)?, weights)
+        let gallery = self.gallery(workspace)?;
+        site::build(workspace, &Toolchain::set_up(workspace)?, weights, gallery)
+    }
+
+    fn gallery(&self, workspace: &Workspace) -> Result<Gallery> {
+        let folder = (self.gallery.clone()).unwrap_or_else(|| workspace.cache.join("gallery"));
+        if self.download_gallery {
+            gallery::download(&folder, &gallery::ADDRESSES)?;
+        }
+        match Gallery::from_folder(&folder)? {
+            None if self.gallery.is_none() => {
+                eprintln!(
+                    "The gallery will be synthetic; --download-gallery fetches real pictures."
+                );
+                Gallery::synthetic()
+            }
+            found => found.with_context(|| {
+                format!(
+                    "{} holds none of the pictures that docs/page.md lists",
+                    folder.display()
+                )
+            }),
+        }
     }
 }
 

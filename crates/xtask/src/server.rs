@@ -88,6 +88,7 @@ fn respond(request: Request, file: &impl Fn(&str) -> Option<Vec<u8>>) {
 fn content_type(path: &str) -> &'static str {
     match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
+        Some("jpg") => "image/jpeg",
         Some("js") => "text/javascript",
         Some("wasm") => "application/wasm",
         _ => "application/octet-stream",

@@ -5,23 +5,31 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::run;
 use crate::toolchain::Toolchain;
 use crate::workspace::Workspace;
-
-/// The name under which the page looks for its weights.
-const WEIGHTS: &str = "street.safetensors";
+use thermoscope_xtask::{gallery::Gallery, process::run, release};
 
 /// Reads a user's weights, so that a wrong path shows before the long build and not after it.
 pub fn read_weights(path: &Path) -> Result<Vec<u8>> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    // A safetensors file starts with its header's length, and then the header, in JSON.
     ensure!(
-        bytes.get(8) == Some(&b'{'),
-        "{} is not a weights file; `train` writes one as last.safetensors",
+        is_whole(&bytes) == Some(true),
+        "{} is not a whole weights file; `train` writes one as last.safetensors",
         path.display()
     );
     Ok(bytes)
+}
+
+/// A safetensors file is its header's length, the header in JSON, and the tensors that it places.
+fn is_whole(bytes: &[u8]) -> Option<bool> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let (header, data) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+    let header: serde_json::Map<_, _> = serde_json::from_slice(header).ok()?;
+    let ends = header
+        .values()
+        .filter_map(|tensor| tensor["data_offsets"][1].as_u64());
+    let is_ours = header.get("__metadata__")?["thermoscope"].is_string();
+    Some(is_ours && ends.max()? == data.len() as u64)
 }
 
 /// Builds the site, with `weights` in place of the default ones, and returns its folder.
@@ -29,6 +37,7 @@ pub fn build(
     workspace: &Workspace,
     tools: &Toolchain,
     weights: Option<Vec<u8>>,
+    gallery: Gallery,
 ) -> Result<PathBuf> {
     let trunk = |options: &[&str]| {
         // trunk takes only `true` or `false` for NO_COLOR, which is usually `1`.
@@ -49,8 +58,24 @@ pub fn build(
     }
 
     let folder = workspace.root.join("dist");
-    if let Some(weights) = weights {
-        fs::write(folder.join(WEIGHTS), weights).context("cannot add the weights to the site")?;
-    }
+    release::write(
+        &workspace.root.join(release::PARTS),
+        weights,
+        gallery,
+        &folder,
+    )?;
     Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_weights_are_published() -> Result<()> {
+        let whole = read_weights(Path::new("../model/weights/street.safetensors"))?;
+        assert_eq!(is_whole(&whole[..whole.len() - 1]), Some(false));
+        assert!(read_weights(Path::new("Cargo.toml")).is_err());
+        Ok(())
+    }
 }

@@ -10,8 +10,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::process::{output, run};
 use crate::workspace::Workspace;
+use thermoscope_xtask::process::{output, run};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const TRUNK: &str = "0.21.14";

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::process::output;
+use thermoscope_xtask::process::output;
 
 pub struct Workspace {
     /// The repository.

@@ -3,9 +3,11 @@
 use std::fs;
 
 use anyhow::Result;
-use thermoscope_tests::{Host, Page, site_folder};
+use thermoscope_tests::{Host, Page};
 
 use crate::scene::Scene;
+use crate::scripts::NO_STORE;
+use crate::site::built_file;
 
 const WEBGPU_MODULE: &str = "worker-webgpu_bg.wasm";
 
@@ -32,8 +34,14 @@ async fn check_fallback(host: &Host, backend: &str) -> Result<()> {
 fn only_the_relaxed_worker_uses_relaxed_simd() -> Result<()> {
     // In the `target_features` section, the linker names each feature that any function uses.
     let entry = b"+\x0crelaxed-simd";
-    for binary in ["page", "worker-cpu", "worker-relaxed", "worker-webgpu"] {
-        let module = fs::read(site_folder().join(format!("{binary}_bg.wasm")))?;
+    for binary in [
+        "page",
+        "worker-files",
+        "worker-cpu",
+        "worker-relaxed",
+        "worker-webgpu",
+    ] {
+        let module = fs::read(built_file(&format!("{binary}_bg.wasm")))?;
         let uses_it = module.windows(entry.len()).any(|bytes| bytes == entry);
         assert_eq!(uses_it, binary == "worker-relaxed", "{binary}");
     }
@@ -42,7 +50,10 @@ fn only_the_relaxed_worker_uses_relaxed_simd() -> Result<()> {
 
 #[tokio::test]
 async fn a_browser_without_relaxed_simd_gets_the_plain_worker() -> Result<()> {
-    let host = Host::with_scripts(&[("index.html", "WebAssembly.validate = () => false;")])?;
+    let host = Host::with_scripts(&[
+        NO_STORE,
+        ("index.html", "WebAssembly.validate = () => false;"),
+    ])?;
     let scene = Scene::new(1)?;
     let page = scene.open_page(&host, "cpu").await?;
     scene.pick_and_check(&page, 1, "cpu").await?;
@@ -60,7 +71,7 @@ async fn a_worker_that_dies_is_replaced_without_new_downloads() -> Result<()> {
         };";
     let (scene, host) = (
         Scene::new(1)?,
-        Host::with_scripts(&[("worker-relaxed.js", CRASH)])?,
+        Host::with_scripts(&[NO_STORE, ("worker-relaxed.js", CRASH)])?,
     );
     let page = scene.open_page(&host, "cpu").await?;
     page.send("drop", "crash.png", b"").await?;
@@ -71,9 +82,10 @@ async fn a_worker_that_dies_is_replaced_without_new_downloads() -> Result<()> {
         "{message}"
     );
 
-    let before = host.requests();
     scene.pick_and_check(&page, 2, "cpu").await?;
-    assert_eq!(host.requests(), before);
+    for name in ["worker-relaxed_bg.wasm", "street.safetensors"] {
+        assert_eq!(times_fetched(&host, name), 1);
+    }
     Ok(())
 }
 

@@ -1,13 +1,13 @@
 //! The user's own weights, and the controls that change how a picture is read.
 
 use anyhow::Result;
-use thermoscope_dataset::synth;
 use thermoscope_tests::{Found, Host, Page, Shell};
-use thermoscope_vision::{Palette, Plane, Resave, ToneMap};
+use thermoscope_vision::{Palette, Plane, Resave};
+
+use crate::scene::{AT_LOW, LOW, assert_alike, plane, png};
 
 fn scene() -> Plane {
-    let (frame, _) = synth::scene(3, 640, 512);
-    frame.to_plane(&ToneMap::default().fit(&frame))
+    plane(3, 640, 512)
 }
 
 #[tokio::test]
@@ -45,6 +45,10 @@ async fn dropped_weights_of_a_papers_network_replace_the_default_and_bad_ones_do
     )?;
     let found = page.detections().await?;
     assert!(found.iter().all(|found| found.class == "bicycle"));
+    assert_eq!(
+        page.text("summary").await?,
+        format!("bicycle × {}", found.len())
+    );
     let is_best = |found: &Found| {
         found
             .corners
@@ -76,5 +80,25 @@ async fn changing_a_control_reads_the_picture_again() -> Result<()> {
     page.element("read-as").await?.select_by_index(2).await?;
     page.wait_for_done(3).await?;
     assert!(!page.text("input").await?.contains("iron"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_larger_size_gives_the_command_line_s_boxes_at_that_size() -> Result<()> {
+    let (shell, host) = (Shell::default(), Host::start()?);
+    shell.write("scene.png", png(1, 640, 512));
+    let page = Page::open(&host, AT_LOW).await?;
+    page.pick(&shell.path("scene.png")).await?;
+    page.wait_for_done(1).await?;
+    let usual = page.detections().await?;
+
+    page.choose("size", "960").await?;
+    page.wait_for_done(2).await?;
+    let expected = shell.json(&format!(
+        "thermoscope detect scene.png --size 960 --threshold {LOW} --json -"
+    ));
+    let larger = page.detections().await?;
+    assert_alike(&larger, &Found::list(&expected[0]["detections"])?, LOW);
+    assert_ne!(larger, usual);
     Ok(())
 }

@@ -5,6 +5,8 @@ use fantoccini::key::Key;
 use thermoscope_tests::{Host, Page};
 
 use crate::scene::{LOWEST_THRESHOLD, Scene};
+use crate::scripts::{HOLD, ONE_CORE, RELEASE, THREE_CORES, WATCH_HELD};
+use crate::viewing::bounds;
 
 #[tokio::test]
 async fn a_16_bit_picture_keeps_its_depth() -> Result<()> {
@@ -52,29 +54,23 @@ async fn pictures_can_be_dropped_and_pasted() -> Result<()> {
 }
 
 #[tokio::test]
-async fn a_second_picture_during_inference_is_the_one_that_stays() -> Result<()> {
-    // The first picture does not finish until the test says so.
-    const HOLD: &str = "
-        const released = new Promise((release) => { new BroadcastChannel('release').onmessage = release; });
-        const create = createImageBitmap;
-        self.createImageBitmap = async (pixels) => {
-            new BroadcastChannel('held').postMessage(0);
-            await released;
-            return create(pixels);
-        };";
-    const WATCH: &str = "new BroadcastChannel('held').onmessage = () => { window.held = true; };";
-    let host = Host::with_scripts(&[("index.html", WATCH), ("worker-relaxed.js", HOLD)])?;
+async fn a_second_drop_during_inference_is_the_one_that_stays() -> Result<()> {
     let (first, second) = (Scene::new(1)?, Scene::new(2)?);
     assert_ne!(first.expected, second.expected);
-
-    let page = second.open_page(&host, "cpu").await?;
-    page.pick(&first.path).await?;
-    page.wait_until("window.held").await?;
-    page.send("drop", "second.png", &second.bytes()?).await?;
-    assert_eq!(page.status("done").await?, "0");
-    page.run("new BroadcastChannel('release').postMessage(0)", vec![])
-        .await?;
-    second.check(&page, 2, "cpu").await
+    // With two cores the second picture overtakes the first.
+    for (cores, overtaken) in [(ONE_CORE, 0), (THREE_CORES, 1)] {
+        let host = Host::with_scripts(&[cores, HOLD, WATCH_HELD])?;
+        let page = second.open_page(&host, "cpu").await?;
+        page.send("drop", "held.png", &first.bytes()?).await?;
+        page.wait_until("window.held").await?;
+        page.send("drop", "second.png", &second.bytes()?).await?;
+        page.wait_for_done(overtaken).await?;
+        assert_eq!(page.status("done").await?, overtaken.to_string());
+        page.run(RELEASE, vec![]).await?;
+        second.check(&page, 2, "cpu").await?;
+        assert_eq!(page.text("name").await?, "second.png");
+    }
+    Ok(())
 }
 
 #[tokio::test]
@@ -90,7 +86,10 @@ async fn a_name_that_looks_like_html_stays_text() -> Result<()> {
     page.send("drop", name, &scene.bytes()?).await?;
     scene.check(&page, 2, "cpu").await?;
     assert_eq!(page.text("name").await?, name);
-    assert_eq!(page.run("return document.images.length", vec![]).await?, 0);
+    let failures: String = page.get("$('failures').textContent").await?;
+    assert!(failures.starts_with(name), "{failures}");
+    assert_eq!(page.get::<String>("$('thumbnail').title").await?, name);
+    assert_eq!(page.get::<usize>("$$('[onerror]').length").await?, 0);
     Ok(())
 }
 
@@ -124,14 +123,10 @@ async fn boxes_are_drawn_where_their_rows_say() -> Result<()> {
     let page = scene.open_page(&host, "cpu").await?;
     scene.pick_and_check(&page, 1, "cpu").await?;
 
-    let best_box_in_canvas_pixels = "
-        const canvas = document.querySelector('canvas'), outer = canvas.getBoundingClientRect();
-        const inner = document.querySelector('.box:last-child').getBoundingClientRect();
-        const x = (edge) => (edge - outer.left) * canvas.width / outer.width;
-        const y = (edge) => (edge - outer.top) * canvas.height / outer.height;
-        return [x(inner.left), y(inner.top), x(inner.right), y(inner.bottom)];";
-    let drawn: [f64; 4] =
-        serde_json::from_value(page.run(best_box_in_canvas_pixels, vec![]).await?)?;
+    let [left, top, right, _] = bounds(&page, "#boxes").await?;
+    let [x0, y0, x1, y1] = bounds(&page, ".box").await?;
+    let drawn =
+        [x0 - left, y0 - top, x1 - left, y1 - top].map(|edge| edge * 640.0 / (right - left));
     let listed = page.detections().await?[0].corners;
     let near = |(a, b): (&f64, f64)| (a - b).abs() < 1.0;
     assert!(

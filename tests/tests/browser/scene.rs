@@ -9,9 +9,14 @@ use serde_json::Value;
 use tempfile::TempDir;
 use thermoscope_dataset::synth;
 use thermoscope_tests::{Found, Host, Page, binary};
+use thermoscope_vision::Plane;
 
 /// The lowest score that the detector gives.
 pub const LOWEST_THRESHOLD: f64 = 0.01;
+
+/// A threshold that any useful weights pass on a synthetic street, and an address that asks for it.
+pub const LOW: f64 = 0.2;
+pub const AT_LOW: &str = "?backend=cpu&threshold=0.2";
 
 pub struct Scene {
     pub path: PathBuf,
@@ -103,6 +108,31 @@ impl Scene {
     }
 }
 
+/// Every box that is clearly over the threshold must be in the other list too, and there is one.
+#[track_caller]
+pub fn assert_alike(ours: &[Found], theirs: &[Found], threshold: f64) {
+    let clear = |found: &&Found| found.score > threshold + 0.01;
+    let within = |some: &[Found], all: &[Found]| {
+        some.iter()
+            .filter(clear)
+            .all(|a| all.iter().any(|b| agree(a, b)))
+    };
+    assert!(
+        theirs.iter().any(|found| clear(&found)) && within(ours, theirs) && within(theirs, ours),
+        "the page has {ours:#?}, and the command line {theirs:#?}"
+    );
+}
+
+/// A synthetic street, as a PNG file of this size.
+pub fn png(seed: u64, width: usize, height: usize) -> Vec<u8> {
+    plane(seed, width, height).encode_png()
+}
+
+pub fn plane(seed: u64, width: usize, height: usize) -> Plane {
+    let (frame, _) = synth::scene(seed, width, height);
+    Plane::from_fn(width, height, |x, y| frame.value(x, y) / 255.0)
+}
+
 fn agree(a: &Found, b: &Found) -> bool {
     let near = |(a, b): (&f64, &f64)| (a - b).abs() <= 1.0;
     a.class == b.class
@@ -117,7 +147,8 @@ fn street(seed: u64) -> GrayImage {
     })
 }
 
-fn detect(path: &Path, threshold: f64) -> Result<Vec<Found>> {
+/// What the command line finds.
+pub fn detect(path: &Path, threshold: f64) -> Result<Vec<Found>> {
     let output = binary("thermoscope")
         .arg("detect")
         .arg(path)

@@ -1,5 +1,5 @@
 //! The CPU worker for browsers that have only plain SIMD.
 
 fn main() {
-    thermoscope_web::worker::start();
+    thermoscope_web::detector::start();
 }

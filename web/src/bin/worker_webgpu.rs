@@ -1,5 +1,5 @@
 //! The WebGPU worker.
 
 fn main() {
-    thermoscope_web::worker::start();
+    thermoscope_web::detector::start();
 }

@@ -1,115 +1,256 @@
-//! A picture's detections, as boxes over it and as a list beside it.
+//! A picture's detections and misses, as boxes over it and as a list beside it.
 
-use thermoscope_vision::Rect;
-use web_sys::HtmlElement;
+use std::rc::Rc;
 
-use super::dom::{append, by_id, set_class, set_data, set_style, set_text};
-use crate::protocol::Object;
+use thermoscope_vision::{Rect, Temperature};
+use web_sys::{Event, HtmlElement, KeyboardEvent};
 
-/// Within these shares of the top and right edges, a label turns inwards to stay on the picture.
-const TOP_MARGIN: f32 = 0.06;
-const RIGHT_MARGIN: f32 = 0.18;
+use super::dom::{
+    append, element, on, set_active, set_attribute, set_class, set_colour, set_shown, set_style,
+    set_text, step, target_index,
+};
+use super::filter::Filter;
+use super::tags::{self, Tag};
+use super::{App, scoring, viewer};
+use crate::protocol::{Findings, Marking, Verdict};
 
 #[derive(Default)]
 pub(super) struct Boxes {
-    width: f32,
-    height: f32,
-    /// Best first, down to the slider's minimum.
-    objects: Vec<Object>,
+    findings: Option<Rc<Findings>>,
+    marking: Option<Rc<Marking>>,
+    /// Detections, best first, and then misses; each with its row and its box.
+    shown: Vec<(Entry, [HtmlElement; 2])>,
+    highlighted: Option<usize>,
+}
+
+struct Entry {
+    class: usize,
+    rect: Rect,
+    /// A miss has none.
+    score: Option<f32>,
+    temperature: Option<Temperature>,
+    /// What the labels make of it, in words; also its class in the style sheet, once hyphenated.
+    verdict: Option<&'static str>,
+}
+
+pub(super) fn attach(app: App) {
+    on("rows", "pointerover", move |event: Event| {
+        highlight(app, target_index(&event));
+    });
+    for name in ["pointerleave", "blur"] {
+        on("rows", name, move |_: Event| highlight(app, None));
+    }
+    on("rows", "click", move |event: Event| {
+        close_in(app, target_index(&event));
+    });
+    on("rows", "keydown", move |event: KeyboardEvent| {
+        let (from, count) = {
+            let boxes = app.boxes.borrow();
+            (boxes.highlighted, boxes.shown.len())
+        };
+        if let Some(to) = step(&event, from, count) {
+            highlight(app, Some(to));
+            scroll_to_row(app);
+        } else if event.key() == "Enter" {
+            close_in(app, from);
+        }
+    });
+}
+
+pub(super) fn set(app: App, findings: Option<Rc<Findings>>, marking: Option<Rc<Marking>>) {
+    let mut boxes = app.boxes.borrow_mut();
+    (boxes.findings, boxes.marking) = (findings, marking);
+    drop(boxes);
+    refresh(app);
+}
+
+/// Replaces what is shown with what passes the filter.
+pub(super) fn refresh(app: App) {
+    // This comes first, while the document needs no new layout.
+    let placed = viewer::placement(app);
+    let (mut boxes, filter) = (app.boxes.borrow_mut(), app.filter.borrow());
+    let Boxes {
+        findings, marking, ..
+    } = std::mem::take(&mut *boxes);
+    filter.show_counts(findings.as_deref());
+    set_text("rows", "");
+    set_text("boxes", "");
+    set_active("rows", None);
+    let (rows, overlay) = (element("rows"), element("boxes"));
+    let mut shown = Vec::new();
+    if let Some(findings) = &findings {
+        for entry in entries(findings, marking.as_deref(), &filter) {
+            let row = add_row(&rows, &entry, shown.len(), &filter.classes[entry.class]);
+            let outline = add_box(&overlay, &entry, findings);
+            shown.push((entry, [row, outline]));
+        }
+    }
+    set_shown("rows", !shown.is_empty());
+    set_shown("nothing", findings.is_some() && shown.is_empty());
+    let marked = findings.as_deref().zip(marking.as_deref());
+    let tally = marked.map(|marked| scoring::tally([marked], &filter));
+    set_text("tally", &tally.unwrap_or_default());
+    *boxes = Boxes {
+        findings,
+        marking,
+        shown,
+        highlighted: None,
+    };
+    boxes.tag(app, placed);
+}
+
+fn entries(findings: &Findings, marking: Option<&Marking>, filter: &Filter) -> Vec<Entry> {
+    let objects = findings.objects.iter().enumerate();
+    let found = objects
+        .filter(|(_, object)| filter.keeps(&object.found))
+        .map(|(index, object)| Entry {
+            class: object.found.class,
+            rect: object.found.rect,
+            score: Some(object.found.score),
+            temperature: object.temperature,
+            verdict: marking.map(|marking| match marking.verdicts[index] {
+                Verdict::Hit => "hit",
+                Verdict::FalseAlarm => "false alarm",
+                Verdict::Excused => "ignored",
+            }),
+        });
+    let missed = marking
+        .into_iter()
+        .flat_map(|marking| scoring::misses(marking, filter));
+    let missed = missed.map(|truth| Entry {
+        class: truth.class,
+        rect: truth.rect,
+        score: None,
+        temperature: None,
+        verdict: Some("missed"),
+    });
+    found.chain(missed).collect()
+}
+
+impl Entry {
+    fn style(&self) -> String {
+        self.verdict.unwrap_or_default().replace(' ', "-")
+    }
+}
+
+fn add_row(rows: &HtmlElement, entry: &Entry, index: usize, class: &str) -> HtmlElement {
+    let row = append(rows, "li", &entry.style(), "");
+    let Rect { x0, y0, x1, y1 } = entry.rect;
+    for (name, value) in [
+        ("id", &*format!("row-{index}")),
+        ("role", "option"),
+        ("data-index", &index.to_string()),
+        ("data-testid", entry.score.map_or("miss", |_| "detection")),
+        ("data-class", class),
+        ("data-box", &format!("{x0:.2},{y0:.2},{x1:.2},{y1:.2}")),
+    ] {
+        set_attribute(&row, name, value);
+    }
+    set_colour(&row, entry.class);
+    append(&row, "span", "class", class);
+    if let Some(Temperature { mean, max }) = entry.temperature {
+        append(
+            &row,
+            "span",
+            "remark",
+            &format!("{mean:.1} °C, max {max:.1}"),
+        );
+    }
+    if let Some(verdict) = entry.verdict {
+        set_attribute(&row, "data-verdict", verdict);
+        append(&row, "span", "remark verdict", verdict);
+    }
+    if let Some(score) = entry.score {
+        set_attribute(&row, "data-score", &score.to_string());
+        append(&row, "span", "score", &format!("{score:.2}"));
+    }
+    row
+}
+
+fn add_box(overlay: &HtmlElement, entry: &Entry, findings: &Findings) -> HtmlElement {
+    let outline = append(overlay, "div", &format!("box {}", entry.style()), "");
+    let rect = (entry.rect).scale(
+        100.0 / findings.width as f32,
+        100.0 / findings.height as f32,
+    );
+    let (right, bottom) = (100.0 - rect.x1, 100.0 - rect.y1);
+    set_style(
+        &outline,
+        "inset",
+        &format!("{}% {right}% {bottom}% {}%", rect.y0, rect.x0),
+    );
+    set_colour(&outline, entry.class);
+    outline
+}
+
+/// Highlights the smallest box round this point of the picture.
+pub(super) fn point_at(app: App, point: Option<(f32, f32)>) {
+    let boxes = app.boxes.borrow();
+    let rects = boxes.shown.iter().map(|(entry, _)| entry.rect).enumerate();
+    let smallest = rects
+        .filter(|(_, rect)| point.is_some_and(|(x, y)| rect.contains(x, y)))
+        .min_by(|a, b| a.1.area().total_cmp(&b.1.area()));
+    drop(boxes);
+    highlight(app, smallest.map(|(index, _)| index));
+    scroll_to_row(app);
+}
+
+fn highlight(app: App, index: Option<usize>) {
+    let mut boxes = app.boxes.borrow_mut();
+    let before = std::mem::replace(&mut boxes.highlighted, index);
+    if before == index {
+        return;
+    }
+    let parts = |index: Option<usize>| Some(&boxes.shown.get(index?)?.1);
+    for (parts, on) in [(parts(before), false), (parts(index), true)] {
+        if let Some([row, outline]) = parts {
+            set_attribute(row, "aria-selected", &on.to_string());
+            set_class(outline, "lit", on);
+        }
+    }
+    set_active("rows", parts(index).map(|[row, _]| row));
+    drop(boxes);
+    place_tags(app);
+}
+
+/// Scrolls the list alone, and never the page.
+fn scroll_to_row(app: App) {
+    let (boxes, rows) = (app.boxes.borrow(), element("rows"));
+    if let Some((_, [row, _])) = boxes.highlighted.and_then(|index| boxes.shown.get(index)) {
+        let lowest = row.offset_top() + row.offset_height() - rows.client_height();
+        rows.set_scroll_top(rows.scroll_top().max(lowest).min(row.offset_top()));
+    }
+}
+
+fn close_in(app: App, index: Option<usize>) {
+    let rect = index.and_then(|index| Some(app.boxes.borrow().shown.get(index)?.0.rect));
+    if let Some(rect) = rect {
+        viewer::close_in_on(app, &rect);
+    }
+}
+
+pub(super) fn place_tags(app: App) {
+    let placed = viewer::placement(app);
+    app.boxes.borrow().tag(app, placed);
 }
 
 impl Boxes {
-    pub fn new(width: u32, height: u32, objects: Vec<Object>) -> Self {
-        Self {
-            width: width as f32,
-            height: height as f32,
-            objects,
-        }
+    fn tag(&self, app: App, placed: Option<viewer::Placement>) {
+        let filter = app.filter.borrow();
+        set_text("tags", "");
+        let Some(placed) = placed else { return };
+        let tags = self
+            .shown
+            .iter()
+            .enumerate()
+            .map(|(index, (entry, _))| Tag {
+                rect: placed.to_viewport(&entry.rect),
+                class: entry.class,
+                name: &filter.classes[entry.class],
+                score: entry.score,
+                is_false_alarm: entry.verdict == Some("false alarm"),
+                is_lit: self.highlighted == Some(index),
+            });
+        tags::show(tags.collect(), placed.viewport, &mut app.ruler.borrow_mut());
     }
-
-    /// Replaces what is shown with the objects that score at least `threshold`.
-    pub fn show(&self, threshold: f32) {
-        let count = self
-            .objects
-            .partition_point(|object| object.score >= threshold);
-        let shown = &self.objects[..count];
-        set_text("summary", &summary(shown));
-
-        set_text("rows", "");
-        let rows = by_id("rows");
-        for object in shown {
-            add_row(&rows, object);
-        }
-
-        set_text("boxes", "");
-        let overlay = by_id("boxes");
-        // The best come last, and so lie on top.
-        for object in shown.iter().rev() {
-            let rect = object.rect.scale(self.width.recip(), self.height.recip());
-            add_box(&overlay, object, rect);
-        }
-    }
-}
-
-/// Such as "person × 3, car × 1".
-fn summary(objects: &[Object]) -> String {
-    if objects.is_empty() {
-        return "Nothing at this threshold.".to_owned();
-    }
-    let mut counts: Vec<(&str, usize)> = Vec::new();
-    for object in objects {
-        match counts.iter_mut().find(|(class, _)| *class == object.class) {
-            Some((_, count)) => *count += 1,
-            None => counts.push((&object.class, 1)),
-        }
-    }
-    let counts = counts
-        .iter()
-        .map(|(class, count)| format!("{class} × {count}"));
-    counts.collect::<Vec<_>>().join(", ")
-}
-
-fn add_row(rows: &HtmlElement, object: &Object) {
-    let row = append(rows, "li", "", "");
-    let Rect { x0, y0, x1, y1 } = object.rect;
-    set_data(&row, "testid", "detection");
-    set_data(&row, "class", &object.class);
-    set_data(&row, "score", &object.score.to_string());
-    set_data(&row, "box", &format!("{x0:.2},{y0:.2},{x1:.2},{y1:.2}"));
-    set_colour(&row, object);
-
-    append(&row, "span", "class", &object.class);
-    if let Some(temperature) = object.temperature {
-        let text = format!("{:.1} °C, max {:.1}", temperature.mean, temperature.max);
-        append(&row, "span", "temperature", &text);
-    }
-    append(&row, "span", "score", &format!("{:.2}", object.score));
-}
-
-/// `rect` is in shares of the picture's sides.
-fn add_box(overlay: &HtmlElement, object: &Object, rect: Rect) {
-    let outline = append(overlay, "div", "box", "");
-    let (width, height) = (rect.width(), rect.height());
-    for (property, share) in [
-        ("left", rect.x0),
-        ("top", rect.y0),
-        ("width", width),
-        ("height", height),
-    ] {
-        set_style(&outline, property, &format!("{}%", share * 100.0));
-    }
-    set_class(&outline, "at-top", rect.y0 < TOP_MARGIN);
-    set_class(&outline, "at-right", rect.x0 > 1.0 - RIGHT_MARGIN);
-    set_colour(&outline, object);
-    append(
-        &outline,
-        "span",
-        "",
-        &format!("{} {:.2}", object.class, object.score),
-    );
-}
-
-fn set_colour(element: &HtmlElement, object: &Object) {
-    let [red, green, blue] = object.colour;
-    set_style(element, "--colour", &format!("rgb({red} {green} {blue})"));
 }

@@ -1,26 +1,69 @@
 //! The site's large files. Each is fetched once, and kept for workers that start later.
 
-use js_sys::{ArrayBuffer, Promise, WebAssembly};
+use std::cell::{OnceCell, RefCell};
+
+use js_sys::{ArrayBuffer, Promise, Reflect, Uint8Array, WebAssembly};
 use thermoscope_model::LARGEST_WEIGHTS;
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
-use web_sys::{Blob, File, Response};
+use wasm_bindgen_futures::{future_to_promise, spawn_local};
+use web_sys::{Blob, File, ReadableStreamDefaultReader, Response};
 
-use super::dom::window;
+use super::capabilities::has_relaxed_simd;
+use super::dom::{element, window};
+use super::status;
 use crate::js::{describe, settle};
+
+pub(super) const WEBGPU_BINARY: &str = "worker-webgpu";
+/// Without relaxed SIMD, and with it.
+pub(super) const CPU_BINARIES: [&str; 2] = ["worker-cpu", "worker-relaxed"];
+
+pub(super) struct Downloads {
+    /// The ones in use.
+    pub weights: RefCell<Weights>,
+    pub cpu: Program,
+    files: OnceCell<Program>,
+}
+
+impl Downloads {
+    /// Fetches what the first picture needs.
+    pub fn start() -> Self {
+        let weights = fetch("street.safetensors", Response::array_buffer, true);
+        Self {
+            weights: Weights(weights).into(),
+            cpu: Program::fetch(cpu_binary()),
+            files: OnceCell::new(),
+        }
+    }
+
+    pub fn weights(&self) -> Weights {
+        self.weights.borrow().clone()
+    }
+
+    pub fn files(&self) -> &Program {
+        self.files.get_or_init(|| Program::fetch("worker-files"))
+    }
+}
+
+pub(super) fn cpu_binary() -> &'static str {
+    CPU_BINARIES[usize::from(has_relaxed_simd())]
+}
+
+/// What `cargo xtask site` wrote about this release: `content`, its folder, or `data-files`.
+pub(super) fn release(attribute: &str) -> String {
+    let value = element("release").get_attribute(attribute);
+    value.expect("index.html describes the release")
+}
+
+/// The address of one of this release's files.
+pub(super) fn address(name: &str) -> String {
+    format!("{}/{name}", release("content"))
+}
 
 /// The weights file, on its way or here.
 #[derive(Clone)]
 pub(super) struct Weights(Promise);
 
 impl Weights {
-    pub fn fetch() -> Self {
-        Self(fetch(
-            "street.safetensors".to_owned(),
-            Response::array_buffer,
-        ))
-    }
-
     /// A user's own.
     pub fn read(file: &File) -> Result<Self, String> {
         match file.size() as u64 {
@@ -47,9 +90,10 @@ pub(super) struct Program {
 impl Program {
     /// `binary` is the name of one of this crate's worker binaries.
     pub fn fetch(binary: &str) -> Self {
+        let metered = CPU_BINARIES.contains(&binary);
         Self {
-            bindings: fetch(format!("{binary}.js"), Response::blob),
-            module: fetch(format!("{binary}_bg.wasm"), compile),
+            bindings: fetch(&format!("{binary}.js"), Response::blob, false),
+            module: fetch(&format!("{binary}_bg.wasm"), compile, metered),
         }
     }
 
@@ -63,20 +107,37 @@ impl Program {
     }
 }
 
-/// Starts a download at once; the promise gives what `read` makes of the response.
-fn fetch(path: String, read: fn(&Response) -> Result<Promise, JsValue>) -> Promise {
-    let response = window().fetch_with_str(&path);
+/// Starts a download at once; the promise gives what `read` makes of the response. The bytes of a
+/// `metered` one move the loading bar.
+pub(super) fn fetch(
+    name: &str,
+    read: fn(&Response) -> Result<Promise, JsValue>,
+    metered: bool,
+) -> Promise {
+    let (response, name) = (window().fetch_with_str(&address(name)), name.to_owned());
     let body = async move {
         let response: Response = settle(response).await?;
         if !response.ok() {
             return Err(format!("the server answered {}", response.status()));
         }
+        if metered && let Some(copy) = response.clone().ok().and_then(|copy| copy.body()) {
+            spawn_local(meter(copy.get_reader().unchecked_into()));
+        }
         settle(read(&response).map_err(describe)?).await
     };
     future_to_promise(async move {
         body.await
-            .map_err(|reason| format!("{path} did not load: {reason}").into())
+            .map_err(|reason| format!("{name} did not load: {reason}").into())
     })
+}
+
+async fn meter(reader: ReadableStreamDefaultReader) {
+    while let Ok(read) = settle::<JsValue>(reader.read()).await
+        && let Ok(chunk) = Reflect::get(&read, &"value".into())
+        && let Some(chunk) = chunk.dyn_ref::<Uint8Array>()
+    {
+        status::show_arrived(chunk.length());
+    }
 }
 
 /// Compiles while downloading, which browsers allow only if the host names the right type.

@@ -59,8 +59,8 @@ impl Settings {
         }
     }
 
-    /// The threshold that the detector runs at, so that moving the slider needs no new inference.
-    pub fn lowest_threshold(&self) -> f32 {
-        self.threshold.min(SLIDER_MINIMUM)
+    /// Where the slider ends. Its steps count from there, so it is a whole step itself.
+    pub fn slider_minimum(&self) -> f32 {
+        (self.threshold.min(SLIDER_MINIMUM) * 100.0).ceil() / 100.0
     }
 }

@@ -1,0 +1,2 @@
+// The part of wasm-bindgen's page.js that start.js uses.
+export default function start(): Promise<unknown>;
