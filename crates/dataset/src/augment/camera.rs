@@ -7,7 +7,7 @@ use thermoscope_vision::Plane;
 use crate::random::Draw;
 
 /// The picture with no detail finer than `factor` pixels.
-fn coarse(picture: &Plane, factor: f32) -> Plane {
+pub(super) fn coarse(picture: &Plane, factor: f32) -> Plane {
     let shrunk = |side: usize| (side as f32 / factor).ceil() as usize;
     let small = picture.resize(
         picture.bounds(),

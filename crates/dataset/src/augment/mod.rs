@@ -1,6 +1,7 @@
 //! Training crops.
 
 mod camera;
+mod flaw;
 mod paste;
 pub(crate) mod photometric;
 mod recipe;
@@ -8,6 +9,7 @@ mod window;
 
 use std::sync::Arc;
 
+pub use flaw::Flaw;
 use rand::Rng;
 pub use recipe::Recipe;
 use thermoscope_vision::{Frame, Plane, Rect, ToneMap};

@@ -23,7 +23,7 @@ enum Command {
     Detect(detect::Arguments),
     /// Score a detector on a labelled dataset
     Eval(eval::Arguments),
-    /// Score it again on the pictures saved as 16-bit, float, black-hot and false colour
+    /// Score it again on the pictures saved as 16-bit, float, black-hot, false colour, noisy, blurred and coarse
     Robustness(robustness::Arguments),
     /// Check, convert, augment or make a dataset
     #[command(subcommand)]

@@ -3,7 +3,7 @@
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
-use thermoscope_dataset::metrics::evaluate;
+use thermoscope_dataset::{augment::Flaw, metrics::evaluate};
 use thermoscope_trainer::detect_all;
 use thermoscope_vision::{Frame, Resave, ToneMap, decode};
 
@@ -26,12 +26,16 @@ impl Arguments {
             "mAP50",
             "change"
         )?;
-        for way in [None].into_iter().chain(Resave::ALL.map(Some)) {
-            let change = |frame: Frame| match way {
-                Some(way) => Ok(decode(
-                    &way.encode(&frame.to_plane(&ToneMap::default().fit(&frame))),
-                )?),
-                None => Ok(frame),
+        let ways = [None].into_iter().chain(Resave::ALL.map(Some));
+        let flawed = Flaw::ALL.map(|flaw| (Some(Resave::Grey), Some(flaw)));
+        for (way, flaw) in ways.map(|way| (way, None)).chain(flawed) {
+            let change = |frame: Frame| {
+                let Some(way) = way else { return Ok(frame) };
+                let plane = frame.to_plane(&ToneMap::default().fit(&frame));
+                let plane = flaw
+                    .into_iter()
+                    .fold(plane, |plane, flaw| flaw.apply(plane));
+                Ok(decode(&way.encode(&plane))?)
             };
             let frames = detect_all(
                 &detector,
@@ -41,7 +45,7 @@ impl Arguments {
             )?;
             let score = 100.0 * evaluate(&frames, detector.classes().len()).map50;
             let (name, difference) = (
-                way.map_or("original", Resave::name),
+                flaw.map_or(way.map_or("original", Resave::name).into(), Flaw::name),
                 score - *original.get_or_insert(score),
             );
             writeln!(std::io::stdout(), "{name:22}{score:7.1}{difference:+8.1}")?;
