@@ -177,14 +177,11 @@ impl RunFolder {
             totals,
             log_bytes: self.log.metadata()?.len(),
         };
-        let state = learner
-            .state()
-            .map(|(part, name, tensor)| Ok((format!("{part}/{name}"), tensor.try_to_data()?)));
-        let state = state.collect::<Result<Vec<_>>>()?;
+        let state = learner.state()?;
         let views = state.iter().map(|(name, data)| {
             Ok((
                 name,
-                TensorView::new(Dtype::F32, vec![data.num_elements()], data.as_bytes())?,
+                TensorView::new(Dtype::F32, vec![data.len()], bytemuck::cast_slice(data))?,
             ))
         });
         let metadata = [(METADATA_KEY.to_owned(), versioned(checkpoint)?)].into();

@@ -159,19 +159,23 @@ impl Learner {
         })
     }
 
-    /// Every part of every tensor's state, as its part, name and values.
-    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &str, Tensor<1>)> {
-        self.banks.iter().flat_map(|bank| {
-            [("value", &bank.value)]
+    /// Every part of every tensor's state, by `part/name`.
+    pub(crate) fn state(&self) -> Result<Vec<(String, Vec<f32>)>> {
+        let mut state = Vec::new();
+        for bank in &self.banks {
+            let parts = [("value", &bank.value)]
                 .into_iter()
                 .chain(bank.average.iter().map(|average| ("average", average)))
-                .chain(self.method.moments().iter().copied().zip(&bank.moments))
-                .flat_map(|(part, all)| {
+                .chain(self.method.moments().iter().copied().zip(&bank.moments));
+            for (part, all) in parts {
+                state.extend(
                     bank.layout
-                        .split(all)
-                        .map(move |(name, tensor)| (part, name, tensor))
-                })
-        })
+                        .read(all)?
+                        .map(|(name, values)| (format!("{part}/{name}"), values)),
+                );
+            }
+        }
+        Ok(state)
     }
 
     pub(crate) fn header(&self) -> &Header {
