@@ -102,7 +102,26 @@ async fn labels_that_come_later_mark_hits_misses_and_false_alarms() -> Result<()
     let page = Page::open(&host, AT_LOW).await?;
     page.pick(&shell.path("scene.png")).await?;
     page.wait_for_done(1).await?;
-    let alarms = page.detections().await?.len() - 2;
+    let difficult = mark(&found[1]);
+    let verdict = |(index, found): (usize, &Found)| {
+        let Mark { name, rect, .. } = mark(found);
+        match index {
+            0 => "hit",
+            _ if name == difficult.name && rect.iou(&difficult.rect) >= 0.5 => "ignored",
+            _ => "false alarm",
+        }
+    };
+    let shown = page.detections().await?;
+    let expected: Vec<_> = shown
+        .iter()
+        .enumerate()
+        .map(verdict)
+        .chain(["missed"])
+        .collect();
+    let alarms = expected
+        .iter()
+        .filter(|verdict| **verdict == "false alarm")
+        .count();
     assert!(alarms > 1);
 
     page.pick(&shell.path("scene.xml")).await?;
@@ -111,15 +130,7 @@ async fn labels_that_come_later_mark_hits_misses_and_false_alarms() -> Result<()
     let verdicts: Vec<String> = page
         .get("$$('#rows li').map((row) => row.dataset.verdict)")
         .await?;
-    assert_eq!(
-        verdicts,
-        [
-            vec!["hit", "ignored"],
-            vec!["false alarm"; alarms],
-            vec!["missed"]
-        ]
-        .concat()
-    );
+    assert_eq!(verdicts, expected);
     assert_eq!(
         page.get::<String>("$('miss').dataset.box").await?,
         "5.00,5.00,25.00,45.00"

@@ -14,7 +14,7 @@ const HEIGHT: f32 = 17.0;
 const PADDING: f32 = 8.0;
 const WIDEST: f32 = 220.0;
 /// How much of another box a label may hide.
-const COVER: f32 = 0.25;
+const COVER: f32 = 0.15;
 /// How many of the best boxes in view are tried.
 const MOST: usize = 100;
 
