@@ -7,6 +7,7 @@
 #![allow(
     clippy::manual_div_ceil,
     clippy::manual_is_multiple_of,
+    clippy::needless_range_loop,
     clippy::too_many_arguments,
     reason = "kernels are a subset of Rust, with an argument for each buffer"
 )]
