@@ -2,8 +2,10 @@
 
 use std::fmt::Debug;
 
+#[cfg(feature = "autodiff")]
+use burn::backend::DispatchKindConversion;
 use burn::{
-    backend::{Backend, DispatchKindConversion, DispatchTensor, tensor::FloatTensor},
+    backend::{Backend, DispatchTensor, tensor::FloatTensor},
     tensor::{Device, Tensor},
 };
 
@@ -24,7 +26,7 @@ pub(crate) trait Storage: Clone + Debug + Send + 'static {
 
 /// burn's tensors convert to `B`'s.
 #[cfg(not(feature = "autodiff"))]
-pub(crate) use DispatchKindConversion as Reaches;
+pub(crate) use burn::backend::DispatchKindConversion as Reaches;
 #[cfg(feature = "autodiff")]
 pub(crate) use graph::Reaches;
 

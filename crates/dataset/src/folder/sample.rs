@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use thermoscope_vision::{Frame, MAX_FILE_BYTES, decode};
 
 use super::{Error, listing::Entry, problem};
-use crate::{
-    Classes, Labels, Object, Role,
-    formats::{Kind, Units},
-};
+use crate::{Classes, Labels, formats::Units};
 
 /// A picture that has not been decoded yet, and its labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,27 +23,12 @@ pub struct Sample {
 
 impl Sample {
     pub(crate) fn new(entry: &Entry, classes: &Classes) -> Self {
-        let mut labels = Labels::default();
-        for mark in &entry.annotation.marks {
-            match (classes.role(&mark.name), mark.kind) {
-                (Role::Drop, _) => {}
-                (Role::Ignore, _) => labels.add_region(mark.rect, None),
-                (Role::Class(class), Kind::Crowd) => labels.add_region(mark.rect, Some(class)),
-                (Role::Class(class), kind) => {
-                    labels.objects.push(Object {
-                        class,
-                        rect: mark.rect,
-                        difficult: kind == Kind::Difficult,
-                    });
-                }
-            }
-        }
         Self {
             image: entry.image.clone(),
             full_depth: entry.full_depth.clone(),
             id: entry.id.clone(),
             units: entry.annotation.units,
-            labels,
+            labels: entry.annotation.stated(classes),
         }
     }
 
@@ -70,11 +52,7 @@ impl Sample {
 
     /// The labels in the pixels of the picture, which has this size, and clipped to it.
     pub fn labels(&self, width: usize, height: usize) -> Labels {
-        self.labels.map(|rect| {
-            self.units
-                .to_pixels(rect, width, height)
-                .clip(width as f32, height as f32)
-        })
+        self.units.place(&self.labels, width, height)
     }
 
     /// The class of each object.

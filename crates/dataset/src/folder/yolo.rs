@@ -7,6 +7,7 @@ use super::{
     tree::{self, Tree},
     yolo_labels::{pictures_in, read_labels},
 };
+pub(super) use crate::formats::yolo_index::is_class_list;
 use crate::formats::{SMALL_FILE, yolo_index};
 
 pub(super) fn read_index(file: &Path) -> Result<Listing, Error> {
@@ -72,13 +73,6 @@ pub(super) fn read_folder(tree: &Tree) -> Result<Listing, Error> {
     let mut listing = Listing::new(Layout::Yolo);
     read_labels(pictures, &names(tree)?, &mut listing);
     Ok(listing)
-}
-
-pub(super) fn is_class_list(file: &Path) -> bool {
-    matches!(
-        tree::name(file).as_str(),
-        "classes.txt" | "labels.txt" | "_darknet.labels"
-    ) || tree::extension(file) == "names"
 }
 
 fn names(tree: &Tree) -> Result<Vec<String>, Error> {

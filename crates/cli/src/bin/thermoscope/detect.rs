@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use thermoscope_dataset::{
     find_pictures,
+    formats::report::Picture,
     output::{Detected, Export, Format, ensure_free, unique_stems, write_detections},
 };
 use thermoscope_model::{DEFAULT_THRESHOLD, DetectOptions, Detector};
@@ -19,7 +20,7 @@ use thermoscope_vision::{DecodeOptions, ReadAs, decode_with, draw, encode_png, p
 use crate::{
     json,
     model::{ModelArguments, threshold},
-    picture::{self, Picture},
+    picture,
 };
 
 /// How the name of a drawing ends. No other file in the folder for drawings is replaced, and a
@@ -95,7 +96,7 @@ impl Arguments {
                     )?;
                 }
                 if !self.json.as_deref().is_some_and(json::is_stdout) {
-                    picture.print(&mut io::stdout().lock())?;
+                    picture::print(&picture, &mut io::stdout().lock())?;
                 }
                 exported.extend(self.exports().next().map(|_| detected));
                 done += 1;
@@ -194,7 +195,7 @@ impl Arguments {
             fs::write(drawing, encode_png(&picture))
                 .with_context(|| format!("cannot write {}", drawing.display()))?;
         }
-        let picture = Picture::new(
+        let picture = picture::report(
             file,
             &frame,
             detector.tiles(&frame, &options).len(),
