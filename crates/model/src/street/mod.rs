@@ -33,19 +33,23 @@ pub struct StreetSettings {
     /// Channels of the maps after the backbone.
     pub width: usize,
     /// Blocks of the backbone's last stage, of the 6 that ImageNet's has.
-    #[serde(default = "all_blocks")]
+    #[serde(default = "all_blocks", skip_serializing_if = "is_all_blocks")]
     pub last_blocks: usize,
     /// Whether the top map goes through the attention gates.
-    #[serde(default = "present")]
+    #[serde(default = "present", skip_serializing_if = "Clone::clone")]
     pub gates: bool,
     /// Whether a second stage judges the proposals.
-    #[serde(default = "present")]
+    #[serde(default = "present", skip_serializing_if = "Clone::clone")]
     pub stage_two: bool,
 }
 
 // What a file means if it does not say.
 fn all_blocks() -> usize {
     6
+}
+
+fn is_all_blocks(blocks: &usize) -> bool {
+    *blocks == all_blocks()
 }
 
 fn present() -> bool {
@@ -185,6 +189,33 @@ impl Street {
             outputs: Tensor::cat(outputs.collect(), 1),
             fine,
             coarse,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_names_only_the_parts_that_it_lacks() {
+        let whole = StreetSettings {
+            width: 96,
+            last_blocks: 6,
+            gates: true,
+            stage_two: true,
+        };
+        let bare = StreetSettings {
+            last_blocks: 3,
+            gates: false,
+            ..whole
+        };
+        for (text, settings) in [
+            (r#"{"width":96}"#, whole),
+            (r#"{"width":96,"last_blocks":3,"gates":false}"#, bare),
+        ] {
+            assert_eq!(serde_json::to_string(&settings).unwrap(), text);
+            assert_eq!(serde_json::from_str(text).ok(), Some(settings));
         }
     }
 }
