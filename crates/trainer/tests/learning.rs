@@ -115,13 +115,12 @@ impl Course {
 }
 
 /// Now and then a narrow network settles where it misses an object, and rounding decides when. A
-/// fault would stop it from every start.
+/// fault would stop it however its learning rate was nudged.
 fn assert_overfits(network: Architecture, scenes: usize, steps: u64, rate: f64, ohem: bool) {
-    let mut course = Course::new(network, scenes);
+    let course = Course::new(network, scenes);
     let mut scores = Vec::new();
-    let fits = (0..3).any(|seed| {
-        course.weights = Weights::random(course.weights.description.clone(), seed).unwrap();
-        scores.push(overfit(&course, steps, rate, ohem));
+    let fits = [1.001, 0.999, 1.0].into_iter().any(|nudge| {
+        scores.push(overfit(&course, steps, rate * nudge, ohem));
         scores.last() > Some(&0.85)
     });
     assert!(fits, "mAP50 is {scores:?}");
