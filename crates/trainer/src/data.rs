@@ -39,7 +39,7 @@ pub(crate) struct Data {
     shares: Option<WeightedIndex<f64>>,
     pub val: Vec<Sample>,
     pub survey: Survey,
-    pub shelf: Shelf,
+    shelf: Shelf,
     classes: Classes,
     method: Method,
     preprocessing: Preprocessing,
@@ -61,6 +61,7 @@ impl Data {
         settings: &Settings,
         description: &Description,
         earlier: Option<Survey>,
+        shelf: Shelf,
     ) -> Result<Self> {
         let classes = crate::class_table(&description.classes, settings.aliases.as_deref())?;
         let method = Method::of(&description.network);
@@ -124,7 +125,7 @@ impl Data {
             shares: shares.transpose()?,
             val,
             survey,
-            shelf: Shelf::default(),
+            shelf,
             classes,
             method,
             preprocessing: description.preprocessing.clone(),
@@ -266,6 +267,7 @@ mod tests {
             &settings,
             &Description::new(network, Classes::street().names()),
             None,
+            Shelf::default(),
         )
         .unwrap()
     }

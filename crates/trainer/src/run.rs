@@ -51,8 +51,9 @@ pub fn train(request: &Request, stop: &AtomicBool) -> Result<Outcome> {
     let hardware = asked.device.open()?;
     let weights = first_weights(&asked)?;
     let settings = request.settings(&weights.description.network, is_card(&hardware.device))?;
-    let mut data = Data::open(&settings, &weights.description, None)?;
-    data.shelf = Shelf::for_device(&hardware.device);
+    let shelf = Shelf::for_device(&hardware.device);
+    let data = Data::open(&settings, &weights.description, None, shelf)?;
+
     let state = first_state(weights, &settings, &hardware.device);
     let folder = RunFolder::create(out, &settings)?;
     Run::new(&settings, &data, hardware, folder, state).go(stop)
@@ -67,8 +68,9 @@ pub fn resume(path: &Path, stop: &AtomicBool) -> Result<Outcome> {
         Some(state) => state,
         None => first_state(first_weights(&settings)?, &settings, &hardware.device),
     };
-    let mut data = Data::open(&settings, state.0.description(), load_survey(path)?)?;
-    data.shelf = Shelf::for_device(&hardware.device);
+    let shelf = Shelf::for_device(&hardware.device);
+    let data = Data::open(&settings, state.0.description(), load_survey(path)?, shelf)?;
+
     Run::new(&settings, &data, hardware, folder, state).go(stop)
 }
 
