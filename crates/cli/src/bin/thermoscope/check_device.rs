@@ -10,7 +10,7 @@ pub struct Arguments {
     /// auto, cuda or wgpu
     #[arg(long, value_name = "D", default_value = "auto")]
     device: DeviceChoice,
-    /// Divide the widths of the papers' networks by 1, 2, 4, 8 or 16. At 1 they need 10 GB
+    /// Divide the widths of the papers' networks by 1, 2, 4, 8 or 16
     #[arg(long, value_name = "N", default_value_t = 8)]
     narrow: usize,
 }
