@@ -1,44 +1,25 @@
-//! Which of a picture's detections are hits, and which of its objects they hit.
+//! `eval`'s judgement of a picture, as the page is told it.
 
-use thermoscope_dataset::{Labels, metrics::review};
+use thermoscope_dataset::{Labels, metrics};
 use thermoscope_vision::Detection;
 
 use crate::protocol::{Marking, Truth, Verdict};
 
-/// Shows `eval`'s matching one detection at a time, best first, with the objects that are still
-/// unclaimed. So no verdict depends on a weaker detection, nor on the threshold.
+/// Every detection that can be drawn is judged, however many a mosaic has.
 pub(super) fn mark(labels: &Labels, found: &[Detection]) -> Marking {
-    let (mut scene, mut claimed) = ([(labels.clone(), Vec::new())], Vec::new());
-    let mut verdicts = Vec::new();
-    for found in found {
-        scene[0].1 = vec![Detection {
-            score: 1.0,
-            ..*found
-        }];
-        let review = review(&scene, found.class + 1);
-        verdicts.push(if review.classes[found.class].best.is_some() {
-            let objects = &mut scene[0].0.objects;
-            let overlap = |index: &usize| objects[*index].rect.iou(&found.rect);
-            let closest = (0..objects.len())
-                .filter(|&index| objects[index].class == found.class && !objects[index].difficult)
-                .max_by(|a, b| overlap(a).total_cmp(&overlap(b)));
-            claimed.extend(closest.map(|index| (objects.remove(index), Some(found.score))));
-            Verdict::Hit
-        } else if review.false_alarms.is_empty() {
-            Verdict::Excused
-        } else {
-            Verdict::FalseAlarm
-        });
-    }
-    let unclaimed = scene[0].0.objects.iter().filter(|object| !object.difficult);
-    claimed.extend(unclaimed.map(|&object| (object, None)));
-    let truths = claimed.into_iter().map(|(object, found_at)| Truth {
+    let judged = metrics::judge(labels, found, usize::MAX);
+    let verdicts = judged.verdicts.into_iter().map(|verdict| match verdict {
+        metrics::Verdict::Hit => Verdict::Hit,
+        metrics::Verdict::FalseAlarm => Verdict::FalseAlarm,
+        metrics::Verdict::Excused => Verdict::Excused,
+    });
+    let truths = judged.objects.into_iter().map(|(object, found_at)| Truth {
         class: object.class,
         rect: object.rect,
         found_at,
     });
     Marking {
-        verdicts,
+        verdicts: verdicts.collect(),
         truths: truths.collect(),
     }
 }

@@ -29,8 +29,10 @@ pub(super) struct Scene {
     candidates: Vec<Candidate>,
 }
 
-struct Candidate {
-    found: Detection,
+pub(super) struct Candidate {
+    /// Its place among the picture's detections.
+    pub index: usize,
+    pub found: Detection,
     /// The index and IoU of each object that it touches.
     overlaps: Vec<(usize, f32)>,
     /// The largest share of it that lies in one ignore region.
@@ -39,6 +41,15 @@ struct Candidate {
 
 impl Scene {
     pub(super) fn new(labels: &Labels, detections: &[Detection], class: usize) -> Self {
+        Self::with_limit(labels, detections, class, MAX_DETECTIONS)
+    }
+
+    pub(super) fn with_limit(
+        labels: &Labels,
+        detections: &[Detection],
+        class: usize,
+        most: usize,
+    ) -> Self {
         let objects: Vec<_> = labels
             .objects
             .iter()
@@ -52,13 +63,15 @@ impl Scene {
             .collect();
         let mut detections: Vec<_> = detections
             .iter()
-            .filter(|found| {
+            .enumerate()
+            .filter(|(_, found)| {
                 found.class == class && found.score.is_finite() && found.rect.area().is_finite()
             })
             .collect();
-        detections.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let candidate = |found: &&Detection| Candidate {
-            found: **found,
+        detections.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+        let candidate = |(index, &found): (usize, &Detection)| Candidate {
+            index,
+            found,
             overlaps: (objects
                 .iter()
                 .map(|object| found.rect.iou(&object.rect))
@@ -70,11 +83,7 @@ impl Scene {
                 .map(|region| share_in(found.rect, *region))
                 .fold(0.0, f32::max),
         };
-        let candidates = detections
-            .iter()
-            .take(MAX_DETECTIONS)
-            .map(candidate)
-            .collect();
+        let candidates = detections.into_iter().take(most).map(candidate).collect();
         Self {
             objects,
             candidates,
@@ -101,14 +110,14 @@ impl Scene {
         rule: Rule,
         threshold: f32,
         size: (f32, f32),
-    ) -> impl Iterator<Item = (Detection, Outcome)> {
+    ) -> impl Iterator<Item = (&Candidate, Outcome)> {
         let mut claims = self.claims(threshold, size);
         self.candidates.iter().map(move |candidate| {
             let outcome = match rule {
                 Rule::Coco => claims.coco(candidate),
                 Rule::Voc => claims.voc(candidate),
             };
-            (candidate.found, outcome)
+            (candidate, outcome)
         })
     }
 }
@@ -188,7 +197,7 @@ pub(super) fn rank(
         objects += (0..scene.objects.len())
             .filter(|&index| claims.counts(index))
             .count();
-        for (found, outcome) in scene.judge(rule, threshold, size) {
+        for (Candidate { found, .. }, outcome) in scene.judge(rule, threshold, size) {
             match outcome {
                 Outcome::Hit(_) => judged.push((found.score, true)),
                 Outcome::FalseAlarm => judged.push((found.score, false)),

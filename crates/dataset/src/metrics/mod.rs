@@ -4,12 +4,16 @@ mod curve;
 mod matching;
 mod review;
 mod table;
+mod verdict;
 
 use serde::Serialize;
 use thermoscope_vision::Detection;
 
 use self::matching::{ANY_SIZE, Rule, Scene};
-pub use self::review::{Mistake, Operating, Review, TradeOff, review};
+pub use self::{
+    review::{Mistake, Operating, Review, TradeOff, review},
+    verdict::{Judgement, Verdict, judge},
+};
 use crate::Labels;
 
 /// The most detections of one class that count in one picture, as in COCO.

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use thermoscope_vision::{Detection, Rect};
 
 use super::{
+    MAX_DETECTIONS,
     curve::Curve,
-    matching::{ANY_SIZE, Outcome, Rule, Scene},
+    matching::{ANY_SIZE, Rule, Scene},
+    verdict::{IOU, Judgement, Verdict, judge},
 };
 use crate::{Labels, Object};
-
-const IOU: f32 = 0.5;
 
 /// The threshold of a class that is never found.
 const FALLBACK: f32 = 0.5;
@@ -113,8 +113,9 @@ fn trade_off(frames: &[(Labels, Vec<Detection>)], class: usize) -> TradeOff {
 impl Review {
     /// The lowest score of `class` that is kept.
     pub fn threshold(&self, class: usize) -> f32 {
-        self.classes[class]
-            .best
+        self.classes
+            .get(class)
+            .and_then(|class| class.best)
             .map_or(FALLBACK, |best| best.threshold)
     }
 
@@ -130,30 +131,16 @@ impl Review {
             score,
         };
         let (mut misses, mut alarms) = (Vec::new(), Vec::new());
-        for class in 0..self.classes.len() {
-            let (scene, threshold) = (Scene::new(labels, found, class), self.threshold(class));
-            let mut scores = vec![0.0; scene.objects.len()];
-            for (found, outcome) in scene.judge(Rule::Coco, IOU, ANY_SIZE) {
-                match outcome {
-                    Outcome::Hit(object) => scores[object] = found.score,
-                    Outcome::FalseAlarm if found.score >= threshold => {
-                        alarms.push(mistake(class, found.rect, found.score));
-                    }
-                    _ => {}
-                }
+        let Judgement { verdicts, objects } = judge(labels, found, MAX_DETECTIONS);
+        for (found, verdict) in found.iter().zip(verdicts) {
+            if verdict == Verdict::FalseAlarm && found.score >= self.threshold(found.class) {
+                alarms.push(mistake(found.class, found.rect, found.score));
             }
-            for (
-                &Object {
-                    rect, difficult, ..
-                },
-                score,
-            ) in scene.objects.iter().zip(scores)
-            {
-                match (difficult, score >= threshold) {
-                    (true, _) => {}
-                    (false, true) => self.count(Some(class), Some(class)),
-                    (false, false) => misses.push(mistake(class, rect, score)),
-                }
+        }
+        for (Object { class, rect, .. }, score) in objects {
+            match score.unwrap_or(0.0) {
+                score if score >= self.threshold(class) => self.count(Some(class), Some(class)),
+                score => misses.push(mistake(class, rect, score)),
             }
         }
         keep_worst(&mut self.misses, &mut misses, |miss| {
