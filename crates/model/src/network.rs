@@ -121,6 +121,11 @@ impl Network {
         &self.plan
     }
 
+    /// Makes every batch norm keep its statistics in training, folded into its convolution.
+    pub fn freeze_norms(&mut self) {
+        self.plan.freeze_norms();
+    }
+
     /// The maps that the backbone hands on, finest first.
     pub fn features(&self, layers: &Layers, input: &Input) -> Vec<Tensor<4>> {
         each!(self, |network| network

@@ -280,6 +280,14 @@ impl Plan {
         self.add(format!("backbone.{conv}"), Conv { source, ..layer })
     }
 
+    pub(crate) fn freeze_norms(&mut self) {
+        for (_, conv) in &mut self.layers {
+            if matches!(conv.offset, Offset::BatchNorm) {
+                conv.offset = Offset::FrozenNorm;
+            }
+        }
+    }
+
     /// Every tensor, layer by layer.
     pub fn tensors(&self) -> impl Iterator<Item = TensorSpec<'_>> {
         self.layers.iter().flat_map(|(name, conv)| {

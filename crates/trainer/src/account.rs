@@ -155,6 +155,7 @@ impl<'a> Account<'a> {
             ("Device", self.device.clone()),
             ("Batch", settings.batch.to_string()),
             ("Seed", settings.seed.to_string()),
+            ("Frozen norms", switch(settings.freeze_norms)),
             ("OHEM", switch(settings.ohem)),
             ("ILDA", switch(settings.ilda)),
             (

@@ -9,7 +9,7 @@ use thermoscope_model::{
 };
 use thermoscope_vision::Plane;
 
-use crate::Learner;
+use crate::{Kept, Learner};
 
 /// The side of the scenes that are compared on.
 const SIDE: usize = 128;
@@ -67,11 +67,29 @@ pub fn specimens(narrow: usize) -> impl Iterator<Item = (&'static str, Result<We
         .map(|(name, weights)| (name, weights.map_err(Into::into)))
 }
 
-/// Checks the outputs of inference, then compares training on a few batches of synthetic scenes.
-/// Gives the first close agreement, or the best there was.
+/// Checks the outputs of inference, then compares training, with frozen batch norms too where there
+/// are live ones. Gives the worse agreement.
 pub fn compare_with_cpu(weights: &Weights, device: &Device) -> Result<Agreement> {
     block_on(check_device(&weights.to_bytes(), device))?;
-    let learners = [device, &Device::flex()].map(|on| Learner::new(weights.clone(), false, on));
+    let live = compare_training(weights, Kept::default(), device)?;
+    let network = weights.description.build();
+    if !live.is_close() || !network.plan().tensors().any(|tensor| tensor.is_measured()) {
+        return Ok(live);
+    }
+    let kept = Kept {
+        norms: true,
+        ..Kept::default()
+    };
+    let frozen = compare_training(weights, kept, device)?;
+    Ok(Agreement {
+        loss: live.loss.max(frozen.loss),
+        gradient: live.gradient.max(frozen.gradient),
+    })
+}
+
+/// The first close agreement on a few batches of synthetic scenes, or the best there was.
+fn compare_training(weights: &Weights, kept: Kept, device: &Device) -> Result<Agreement> {
+    let learners = [device, &Device::flex()].map(|on| Learner::new(weights.clone(), kept, on));
     let tone_map = weights.description.preprocessing.tone_map;
     let mut scenes = (0..)
         .map(|seed| synth::scene(seed, SIDE, SIDE))

@@ -50,11 +50,23 @@ struct Bank {
     moments: Vec<Tensor<1>>,
 }
 
+/// What a learner leaves as it is.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Kept {
+    /// VGG16's first two blocks.
+    #[serde(rename = "pretrained")]
+    pub early_layers: bool,
+    /// Every batch norm's statistics.
+    #[serde(default)]
+    pub norms: bool,
+}
+
 /// All of a learner's state but its tensors.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
     description: Description,
-    pretrained: bool,
+    #[serde(flatten)]
+    kept: Kept,
     /// Steps that changed the weights.
     updates: u64,
 }
@@ -94,13 +106,13 @@ pub struct Lesson {
 }
 
 impl Learner {
-    /// Starts from `weights`. If they are `pretrained`, VGG16's first two blocks stay as they are.
+    /// Starts from `weights`.
     pub fn new(
         Weights {
             description,
             tensors,
         }: Weights,
-        pretrained: bool,
+        kept: Kept,
         device: &Device,
     ) -> Self {
         let tensor = |part: &str, name: &str| {
@@ -113,7 +125,7 @@ impl Learner {
         Self::restore(
             Header {
                 description,
-                pretrained,
+                kept,
                 updates: 0,
             },
             device,
@@ -128,10 +140,13 @@ impl Learner {
         device: &Device,
         tensor: impl Fn(&str, &str) -> Result<Vec<f32>>,
     ) -> Result<Self> {
-        let (network, method) = (
+        let (mut network, method) = (
             header.description.build(),
             Method::of(&header.description.network),
         );
+        if header.kept.norms {
+            network.freeze_norms();
+        }
         let bank = |layout: Layout| {
             let load = |part: &&str| layout.load(device, |name| tensor(part, name));
             let learned = matches!(layout.kind, Kind::Learned { .. });
@@ -149,7 +164,7 @@ impl Learner {
                 layout,
             })
         };
-        let layouts = Layout::of(network.plan(), header.pretrained);
+        let layouts = Layout::of(network.plan(), header.kept.early_layers);
         Ok(Self {
             banks: layouts.into_iter().map(bank).collect::<Result<_>>()?,
             header,

@@ -26,7 +26,7 @@ pub use agreement::{Agreement, compare_with_cpu, specimens};
 pub use device::{DeviceChoice, Hardware};
 pub use evaluate::{class_table, detect_all, map_pictures, open_dataset, read_weights};
 pub use files::OwnFile;
-pub use learner::{Feeder, Learner, Lesson, StepReport};
+pub use learner::{Feeder, Kept, Learner, Lesson, StepReport};
 pub use report::{Heading, REPORT, Scored};
 pub use request::{Model, Request};
 pub use run::{Outcome, resume, train};

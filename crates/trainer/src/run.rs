@@ -13,7 +13,7 @@ use thermoscope_dataset::seeded;
 use thermoscope_model::{Architecture, Detector, Device, Input, Weights};
 
 use crate::{
-    Hardware, Learner, Request, Settings, Start, StepReport,
+    Hardware, Kept, Learner, Request, Settings, Start, StepReport,
     account::{Account, score},
     data::Data,
     folder::{BEST, LAST, REPORT, RunFolder, Totals, load_survey},
@@ -23,7 +23,7 @@ use crate::{
     request::is_card,
     schedule::Schedule,
     shelf::Shelf,
-    start::first_weights,
+    start::{Origin, first_weights},
 };
 
 /// A run stops after this many batches in a row whose loss is not finite.
@@ -45,12 +45,16 @@ pub struct Outcome {
 /// Starts a run. Setting `stop` ends it after a checkpoint.
 pub fn train(request: &Request, stop: &AtomicBool) -> Result<Outcome> {
     // The network, which the defaults depend on, is only known once the first weights are read.
-    let asked = request.settings(&Architecture::default(), false)?;
+    let asked = request.settings(&Architecture::default(), Origin::Untrained, false)?;
     let out = (request.out.as_ref()).context("the run needs a folder; give `--out`")?;
     RunFolder::ensure_unused(out)?;
     let hardware = asked.device.open()?;
-    let weights = first_weights(&asked)?;
-    let settings = request.settings(&weights.description.network, is_card(&hardware.device))?;
+    let (weights, origin) = first_weights(&asked)?;
+    let settings = request.settings(
+        &weights.description.network,
+        origin,
+        is_card(&hardware.device),
+    )?;
     let shelf = Shelf::for_device(&hardware.device);
     let data = Data::open(&settings, &weights.description, None, shelf)?;
 
@@ -66,7 +70,7 @@ pub fn resume(path: &Path, stop: &AtomicBool) -> Result<Outcome> {
     let hardware = settings.device.open()?;
     let state = match folder.load_state(&hardware.device)? {
         Some(state) => state,
-        None => first_state(first_weights(&settings)?, &settings, &hardware.device),
+        None => first_state(first_weights(&settings)?.0, &settings, &hardware.device),
     };
     let shelf = Shelf::for_device(&hardware.device);
     let data = Data::open(&settings, state.0.description(), load_survey(path)?, shelf)?;
@@ -75,8 +79,11 @@ pub fn resume(path: &Path, stop: &AtomicBool) -> Result<Outcome> {
 }
 
 fn first_state(weights: Weights, settings: &Settings, device: &Device) -> (Learner, Totals) {
-    let pretrained = settings.from != Some(Start::Random);
-    (Learner::new(weights, pretrained, device), Totals::default())
+    let kept = Kept {
+        early_layers: settings.from != Some(Start::Random),
+        norms: settings.freeze_norms,
+    };
+    (Learner::new(weights, kept, device), Totals::default())
 }
 
 /// A line of the log.

@@ -40,6 +40,8 @@ pub struct Settings {
     pub batch: usize,
     /// The peak learning rate.
     pub learning_rate: f64,
+    /// Whether batch norms keep the statistics of the first weights.
+    pub freeze_norms: bool,
     /// Steps between checkpoints, each of which is validated.
     pub save_every: u64,
     /// Online hard example mining.
@@ -75,6 +77,7 @@ impl Settings {
             seed: 0,
             batch: 16,
             learning_rate: 2.5e-3,
+            freeze_norms: false,
             save_every: 250,
             ohem: true,
             ilda: true,

@@ -11,8 +11,17 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::{Settings, Start, files::replace, read_weights};
 
+/// What a run's first weights have learnt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// To detect.
+    Detector,
+    /// Nothing, unless in their backbone.
+    Untrained,
+}
+
 /// A detector's file decides the network and the classes, where the settings leave them open.
-pub(crate) fn first_weights(settings: &Settings) -> Result<Weights> {
+pub(crate) fn first_weights(settings: &Settings) -> Result<(Weights, Origin)> {
     let network = settings.model.clone().unwrap_or_default();
     let untrained = || {
         let usual = match network {
@@ -34,10 +43,11 @@ pub(crate) fn first_weights(settings: &Settings) -> Result<Weights> {
             "the weights to start from are for another network: {}",
             serde_json::to_string(&trained.description.network)?
         );
-        Ok(match &settings.classes {
+        let weights = match &settings.classes {
             Some(classes) => trained.for_classes(classes, settings.seed)?,
             None => trained,
-        })
+        };
+        Ok((weights, Origin::Detector))
     };
     let usual = if network == Architecture::default() {
         Start::Builtin
@@ -45,8 +55,8 @@ pub(crate) fn first_weights(settings: &Settings) -> Result<Weights> {
         Start::Imagenet
     };
     match settings.from.as_ref().unwrap_or(&usual) {
-        Start::Random => Ok(untrained()?),
-        Start::Imagenet => with_imagenet(untrained()?),
+        Start::Random => Ok((untrained()?, Origin::Untrained)),
+        Start::Imagenet => Ok((with_imagenet(untrained()?)?, Origin::Untrained)),
         Start::Builtin => adapt(Weights::from_bytes(BUILTIN_WEIGHTS)?),
         Start::File(path) => {
             let bytes = read_weights(path)?;
@@ -59,7 +69,7 @@ pub(crate) fn first_weights(settings: &Settings) -> Result<Weights> {
                             network.backbone()
                         )
                     })?;
-                    Ok(weights)
+                    Ok((weights, Origin::Untrained))
                 }
                 other => adapt(other?),
             };

@@ -5,7 +5,7 @@ use thermoscope_model::{
     Architecture, Description, DetectOptions, Detector, Device, LOWEST_SCORE, MultiscaleSettings,
     PedestrianSettings, Pooling, StreetSettings, Weights,
 };
-use thermoscope_trainer::{DeviceChoice, Learner, Lesson, compare_with_cpu, specimens};
+use thermoscope_trainer::{DeviceChoice, Kept, Learner, Lesson, compare_with_cpu, specimens};
 use thermoscope_vision::{Frame, Plane};
 
 const SIDE: usize = 128;
@@ -93,7 +93,7 @@ impl Course {
     }
 
     fn learner(&self, device: &Device) -> Learner {
-        Learner::new(self.weights.clone(), false, device)
+        Learner::new(self.weights.clone(), Kept::default(), device)
     }
 
     fn map50(&self, weights: &Weights) -> f64 {
@@ -206,7 +206,11 @@ fn every_ablation_trains_all_its_layers_and_takes_an_empty_batch() {
 #[test]
 fn pretrained_vgg_keeps_its_first_two_blocks() {
     let course = Course::new(multiscale(false, Pooling::Conv5), 1);
-    let mut learner = Learner::new(course.weights.clone(), true, &Device::flex());
+    let kept = Kept {
+        early_layers: true,
+        norms: false,
+    };
+    let mut learner = Learner::new(course.weights.clone(), kept, &Device::flex());
     learner.learn(course.lesson(&learner, 0, false), 0.01);
     let after = learner.weights().unwrap().tensors;
     let kept = |layer| {

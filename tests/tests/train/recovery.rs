@@ -8,8 +8,13 @@ use crate::{TRAIN, film, log, start, stored, with_scenes};
 
 #[test]
 fn a_killed_run_resumes_to_the_bits_of_an_unbroken_one() {
+    assert_resumes("--seed 5");
+    assert_resumes("--no-freeze-norms");
+}
+
+fn assert_resumes(options: &str) {
     let shell = with_scenes();
-    let line = |run| format!("{TRAIN} --out {run} --steps 14 --save-every 3 --val none --seed 5");
+    let line = |run| format!("{TRAIN} --out {run} --steps 14 --save-every 3 --val none {options}");
     shell.ok(&line("whole"));
     for (line, steps) in [
         (line("broken"), 1),
@@ -96,12 +101,13 @@ fn a_run_of_format_version_1_goes_on_without_holding_pictures_out() {
     film(&shell, 0..24);
     let line = |run| {
         format!(
-            "train --data video --batch 2 --device cpu --out {run} --steps 12 --save-every 2 --val none"
+            "train --data video --batch 2 --device cpu --out {run} --steps 12 --save-every 2 --val none \
+             --no-freeze-norms"
         )
     };
     shell.ok(&line("whole"));
     crash(&shell, &line("old"), "old");
-    // As that version wrote them. Its state differs in nothing but the number.
+    // As that version wrote them. Its state differs in the number, and says nothing of norms.
     let settings = r#"{"format_version": 1, "data": [{"path": PATH, "weight": null, "zoom": null}],
         "val": "splits", "full_depth": false, "model": null, "classes": null, "aliases": null,
         "from": null, "length": {"epochs": null, "steps": 12, "seconds": null}, "device": "cpu",
@@ -113,6 +119,9 @@ fn a_run_of_format_version_1_goes_on_without_holding_pictures_out() {
     );
     let place = state.windows(mark.len()).position(|bytes| bytes == mark);
     state[place.unwrap() + mark.len()] = b'1';
+    let newer = br#"\"norms\": false,"#;
+    let place = state.windows(newer.len()).position(|bytes| bytes == newer);
+    state[place.unwrap()..][..newer.len()].fill(b' ');
     shell.write("old/state.safetensors", state);
     fs::remove_file(shell.path("old/pictures.json")).unwrap();
 

@@ -1,15 +1,11 @@
 //! A dataset whose names are matched to classes.
 
-use std::{collections::HashSet, path::Path};
+use std::path::Path;
 
 use rayon::prelude::*;
 
 use super::{Error, Listing, Problem, Sample, Split, Summary, problem};
-use crate::{
-    Classes, Role,
-    classes::key,
-    formats::{Kind, SMALL_FILE},
-};
+use crate::{Classes, formats::SMALL_FILE};
 
 /// Labelled pictures, in an order that depends only on the files.
 #[derive(Clone, Debug)]
@@ -90,24 +86,6 @@ impl Dataset {
 }
 
 impl Classes {
-    /// Every name that a dataset gives to an object, as classes.
-    pub fn found_in(path: &Path) -> Result<Self, Error> {
-        let listing = Listing::read(path)?;
-        let marks = listing
-            .entries
-            .iter()
-            .flat_map(|entry| &entry.annotation.marks);
-        let used: HashSet<_> = marks
-            .filter(|mark| mark.kind != Kind::Crowd)
-            .map(|mark| key(&mark.name))
-            .collect();
-        let no_classes = Self::new(&[]);
-        let mut names = listing.names();
-        names.retain(|name| used.contains(&key(name)) && no_classes.role(name) != Role::Ignore);
-        Error::unless_warnings(listing.problems)?;
-        Ok(Self::new(&names))
-    }
-
     /// [`Classes::with_aliases`] from a file.
     pub fn with_alias_file(self, file: &Path) -> Result<Self, Error> {
         problem::parse(file, SMALL_FILE, |bytes| self.with_aliases(bytes))

@@ -1,7 +1,5 @@
 //! Each way of laying a dataset out gives the right pictures, splits and boxes.
 
-use thermoscope_dataset::Classes;
-
 use crate::fixture::{Folder, YOLO, coco, voc};
 
 #[test]
@@ -159,10 +157,6 @@ fn yolo_as_roboflow_exports_it() {
         (1, 1)
     );
     assert_eq!(folder.open("set/valid").evaluation(), dataset.val);
-    assert_eq!(
-        Classes::found_in(&folder.path("set")).unwrap().names(),
-        ["Person", "dog"]
-    );
 }
 
 #[test]

@@ -10,11 +10,14 @@ use serde::{Deserialize, Deserializer, de::Error};
 use thermoscope_dataset::{augment::Recipe, read_text};
 use thermoscope_model::Architecture;
 
-use crate::{DeviceChoice, Length, Settings, Start, Validation, method::Method};
+use crate::{DeviceChoice, Length, Settings, Start, Validation, method::Method, start::Origin};
 pub use network::Model;
 
 /// How many times `street`'s usual batch a graphics card takes.
 const CARD_BATCHES: usize = 4;
+
+/// The usual learning rate where no batch norm steadies the steps.
+const FROZEN_RATE: f64 = 1e-3;
 
 /// Declares [`Request`], whose fields can all be left out.
 macro_rules! request {
@@ -67,6 +70,8 @@ request! {
     batch: usize,
     /// [`Settings::learning_rate`].
     learning_rate: f64,
+    /// [`Settings::freeze_norms`].
+    freeze_norms: bool,
     /// [`Settings::save_every`].
     save_every: u64,
     /// [`Settings::ohem`].
@@ -81,6 +86,8 @@ request! {
     gates: bool,
     /// Whether it has its second stage.
     stage_two: bool,
+    /// The blocks of its backbone's last stage.
+    last_blocks: usize,
     /// Whether `multiscale` proposes from two levels.
     dr: bool,
     /// Whether it pools two.
@@ -169,9 +176,21 @@ impl Request {
     }
 
     /// The checked settings for training `network`, perhaps on a graphics card.
-    pub(crate) fn settings(&self, network: &Architecture, on_card: bool) -> Result<Settings> {
+    pub(crate) fn settings(
+        &self,
+        network: &Architecture,
+        origin: Origin,
+        on_card: bool,
+    ) -> Result<Settings> {
         let mut usual = Settings::usual(network);
-        if on_card && self.batch.is_none() && Method::of(network) == Method::Street {
+        let street = Method::of(network) == Method::Street;
+        let freeze_norms = self
+            .freeze_norms
+            .unwrap_or(street && origin == Origin::Detector);
+        if freeze_norms {
+            usual.learning_rate = FROZEN_RATE;
+        }
+        if on_card && self.batch.is_none() && street {
             usual.batch *= CARD_BATCHES;
             usual.length.steps = usual.length.steps.map(|steps| steps / CARD_BATCHES as u64);
         }
@@ -195,6 +214,7 @@ impl Request {
             seed: self.seed.unwrap_or(usual.seed),
             batch: self.batch.unwrap_or(usual.batch),
             learning_rate: self.learning_rate.unwrap_or(usual.learning_rate),
+            freeze_norms,
             save_every: self.save_every.unwrap_or(usual.save_every),
             ohem: self.ohem.unwrap_or(usual.ohem && !baseline),
             ilda: self.ilda.unwrap_or(usual.ilda && !baseline),
@@ -214,7 +234,9 @@ mod tests {
     fn a_card_takes_larger_batches_of_as_many_crops_in_all() {
         let chosen = |text: &str, network: &Architecture, on_card| {
             let request: Request = toml::from_str(&format!("data = 'set'\n{text}")).unwrap();
-            let settings = request.settings(network, on_card).unwrap();
+            let settings = request
+                .settings(network, Origin::Untrained, on_card)
+                .unwrap();
             (settings.batch, settings.length.steps)
         };
         let street = Architecture::default();

@@ -31,11 +31,17 @@ impl Request {
         let [dr, msp, inception, psalign] = parts.map(|part| part.unwrap_or(true));
         let attention = self.attention.unwrap_or(true);
         let [ohem_nms, peaks] = [self.ohem_nms, self.peaks].map(Option::unwrap_or_default);
-        let [gates, stage_two] = [self.gates, self.stage_two].map(|part| part.unwrap_or(true));
+        let usual = StreetSettings::default();
+        let street = StreetSettings {
+            gates: self.gates.unwrap_or(usual.gates),
+            stage_two: self.stage_two.unwrap_or(usual.stage_two),
+            last_blocks: self.last_blocks.unwrap_or(usual.last_blocks),
+            ..usual
+        };
         for (given, options, models) in [
             (
-                !(gates && stage_two),
-                "--no-gates and --no-stage-two are",
+                street != usual,
+                "--no-gates, --no-stage-two and --last-blocks are",
                 &[Street][..],
             ),
             (
@@ -65,13 +71,9 @@ impl Request {
             );
         }
         let narrow = self.narrow.unwrap_or(1);
-        let model = self.model.or((!(gates && stage_two)).then_some(Street));
+        let model = self.model.or((street != usual).then_some(Street));
         Ok(model.map(|model| match model {
-            Street => Architecture::Street(StreetSettings {
-                gates,
-                stage_two,
-                ..Default::default()
-            }),
+            Street => Architecture::Street(street),
             Pedestrian => Architecture::Pedestrian(PedestrianSettings {
                 attention,
                 peaks,

@@ -63,9 +63,15 @@ struct Arguments {
     /// Pictures in a step [default for street: 16, or 64 on a graphics card; else 1]
     #[arg(long, value_name = "N")]
     batch: Option<usize>,
-    /// The peak learning rate [default: 0.0025 for street, else 0.001]
+    /// The peak learning rate [default: 0.001, or 0.0025 for street with norms not frozen]
     #[arg(long, value_name = "RATE")]
     learning_rate: Option<f64>,
+    /// Keep the first weights' batch-norm statistics, which is faster [default for street from a detector's weights]
+    #[arg(long)]
+    freeze_norms: bool,
+    /// Measure them anew on each batch
+    #[arg(long, conflicts_with = "freeze_norms")]
+    no_freeze_norms: bool,
     /// Steps between checkpoints, each of which is validated [default: 250 for street, else 5000]
     #[arg(long, value_name = "STEPS")]
     save_every: Option<u64>,
@@ -106,6 +112,7 @@ impl Arguments {
             seed: self.seed,
             batch: self.batch,
             learning_rate: self.learning_rate,
+            freeze_norms: switch(self.freeze_norms, self.no_freeze_norms),
             save_every: self.save_every,
             ohem: switch(self.ohem, self.no_ohem),
             ilda: switch(self.ilda, self.no_ilda),

@@ -15,6 +15,9 @@ pub struct NetworkArguments {
     /// street: leave out the second stage
     #[arg(long)]
     no_stage_two: bool,
+    /// street: keep this many blocks of the backbone's last stage, from 1 to 6 [default: 6]
+    #[arg(long, value_name = "N")]
+    last_blocks: Option<usize>,
     /// multiscale: propose from conv5 alone
     #[arg(long)]
     no_dr: bool,
@@ -68,6 +71,7 @@ impl NetworkArguments {
             }),
             gates: self.no_gates.then_some(false),
             stage_two: self.no_stage_two.then_some(false),
+            last_blocks: self.last_blocks,
             dr: self.no_dr.then_some(false),
             msp: self.no_msp.then_some(false),
             inception: self.no_inception.then_some(false),
