@@ -22,6 +22,7 @@ mod labels;
 pub mod metrics;
 #[cfg(feature = "fs")]
 pub mod output;
+mod paths;
 mod random;
 pub mod synth;
 mod table;

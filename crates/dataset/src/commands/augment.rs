@@ -17,10 +17,11 @@ use super::{
 };
 use crate::{
     Classes, Counts, Error, Labels, Sample, Split, Summary,
-    folder::{Entry, load_frame, stem},
+    folder::{Entry, load_frame},
     formats::{Mark, Page},
     ilda::{self, Added, Plan, Roles},
     output::{Format, Store, Stored},
+    paths::stem,
     seeded,
 };
 

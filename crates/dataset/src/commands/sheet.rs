@@ -4,7 +4,7 @@ use std::path::Path;
 
 use thermoscope_vision::{Detection, Frame, Plane, Thumbnail, ToneMap, contact_sheet, encode_png};
 
-use crate::{Labels, folder::stem};
+use crate::{Labels, paths::stem};
 
 const THUMBNAILS: usize = 25;
 

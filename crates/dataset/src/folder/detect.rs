@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Error, Listing, Problem, coco, kaist, pictures, problem,
+    Error, Listing, Problem, coco, kaist, problem,
     split::Lists,
     tree::{self, Tree},
     voc, yolo,
 };
-use crate::formats::{self, LARGE_FILE, SMALL_FILE};
+use crate::{
+    formats::{self, LARGE_FILE, SMALL_FILE},
+    paths::{self, is_visible},
+};
 
 impl Listing {
     /// Reads every label. Problems in single files are noted in the listing.
@@ -111,7 +114,7 @@ pub(super) fn yolo_index(tree: &Tree) -> Result<Option<&Path>, Error> {
     let nearest = found.iter().map(|file| file.components().count()).min();
     found.retain(|file| Some(file.components().count()) == nearest);
     prefer(&mut found, |file| {
-        tree::stem(file).eq_ignore_ascii_case("data")
+        paths::stem(file).eq_ignore_ascii_case("data")
     });
     match found[..] {
         [first, second, ..] => Err(Error::new(
@@ -129,14 +132,14 @@ pub(super) fn yolo_index(tree: &Tree) -> Result<Option<&Path>, Error> {
 fn coco_files(tree: &Tree) -> Vec<&Path> {
     // These stand beside the boxes in COCO itself.
     let other_task = |file: &&PathBuf| {
-        tree::mentions(
+        paths::mentions(
             Path::new(&tree::name(file)),
             &["captions", "keypoints", "panoptic", "stuff"],
         )
     };
     let files = tree.json.iter().filter(|file| !other_task(file));
     let mut found = resembling(files, LARGE_FILE, formats::coco::resembles);
-    prefer(&mut found, |file| !pictures::is_visible(tree.below(file)));
+    prefer(&mut found, |file| !is_visible(tree.below(file)));
     found
 }
 

@@ -7,10 +7,13 @@ use rayon::prelude::*;
 use super::{
     Layout, Listing, Problem, Split,
     listing::{Entry, NO_PICTURE},
-    pictures, problem,
+    problem,
     tree::{self, Tree},
 };
-use crate::formats::{SMALL_FILE, kaist};
+use crate::{
+    formats::{SMALL_FILE, kaist},
+    paths::is_visible,
+};
 
 /// Sets from this one on are the benchmark's test sets.
 const FIRST_TEST_SET: u32 = 6;
@@ -28,13 +31,11 @@ pub(super) fn read(labels: &Tree, tree: &Tree) -> Option<Listing> {
         return None;
     }
     // Some revisions label the two cameras apart.
-    super::detect::prefer(&mut files, |(file, _)| {
-        !pictures::is_visible(labels.below(file))
-    });
+    super::detect::prefer(&mut files, |(file, _)| !is_visible(labels.below(file)));
     let thermal = tree
         .pictures
         .iter()
-        .filter(|picture| !pictures::is_visible(tree.below(picture)));
+        .filter(|picture| !is_visible(tree.below(picture)));
     let pictures: HashMap<_, _> = thermal
         .filter_map(|picture| Some((frame(picture)?, picture)))
         .collect();

@@ -32,4 +32,3 @@ pub(crate) use sample::load_frame;
 pub use split::Split;
 pub use summary::{Counts, Summary};
 pub use tree::find_pictures;
-pub(crate) use tree::stem;

@@ -10,16 +10,8 @@ use super::{
     tree::{self, Tree},
 };
 
-const THERMAL: &[&str] = &["thermal", "infrared", "lwir", "ir"];
-const VISIBLE: &[&str] = &["rgb", "visible", "vis", "vi"];
-/// Pictures that are drawings of the labels.
-const DRAWN: &[&str] = &[
-    "segmentationclass",
-    "segmentationobject",
-    "mask",
-    "masks",
-    "annotated",
-];
+use crate::paths::{self, is_drawn, is_thermal, is_visible, preference};
+
 /// FLIR's folders of 16-bit frames.
 const FULL_DEPTH: [&str; 2] = ["thermal_16_bit", "analyticsdata"];
 
@@ -39,9 +31,7 @@ impl<'a> Pictures<'a> {
             .iter()
             .map(|picture| tree::folder(picture))
             .collect();
-        let has_thermal = folders
-            .iter()
-            .any(|folder| tree::mentions(tree.below(folder), THERMAL));
+        let has_thermal = folders.iter().any(|folder| is_thermal(tree.below(folder)));
         let mut index = Self {
             tree,
             has_thermal,
@@ -82,15 +72,14 @@ impl<'a> Pictures<'a> {
             let in_split = Split::of(folders);
             let elsewhere = split.is_some() && in_split.is_some() && in_split != split;
             let twin = self.has_thermal && is_visible(folders);
-            let usable = named(picture) || !(elsewhere || twin || tree::mentions(folders, DRAWN));
-            let rank = [
-                tree::stem(picture) == tree::stem(near) && named(picture),
+            let usable = named(picture) || !(elsewhere || twin || is_drawn(folders));
+            let rank = (
+                paths::stem(picture) == paths::stem(near) && named(picture),
                 in_split == split,
-                !is_visible(folders),
-                tree::mentions(folders, THERMAL),
+                preference(folders),
                 tree::extension(picture) == extension,
-                tree::mentions(folders, &["jpegimages", "images"]),
-            ];
+                paths::mentions(folders, &["jpegimages", "images"]),
+            );
             usable.then_some((rank, picture))
         };
         let mut ranked: Vec<_> = nearest(candidates, near)
@@ -123,15 +112,10 @@ impl<'a> Pictures<'a> {
     }
 }
 
-/// Whether a path's names say that it holds visible-light pictures.
-pub(super) fn is_visible(path: &Path) -> bool {
-    tree::mentions(path, VISIBLE) && !tree::mentions(path, THERMAL)
-}
-
 /// The name of a file's folder, and its stem without the random ending that FLIR's second release
 /// puts after `video-ID-frame-N`.
 fn keys(file: &Path) -> (String, String) {
-    let mut stem = tree::stem(file).to_lowercase();
+    let mut stem = paths::stem(file).to_lowercase();
     if let Some((video, rest)) = stem
         .split_once("-frame-")
         .filter(|_| stem.starts_with("video-"))

@@ -5,10 +5,11 @@ use std::{collections::HashMap, path::Path};
 use rayon::prelude::*;
 use thermoscope_vision::Detection;
 
-use super::{Dataset, Error, problem, tree};
+use super::{Dataset, Error, problem};
 use crate::{
     Labels,
     formats::{Fault, LARGE_FILE, coco_results, text},
+    paths,
 };
 
 impl Dataset {
@@ -37,7 +38,7 @@ impl Dataset {
             let id = sample
                 .id
                 .clone()
-                .unwrap_or_else(|| tree::stem(&sample.image).into());
+                .unwrap_or_else(|| paths::stem(&sample.image).into());
             pictures.entry(bare(&id)).or_default().push(index);
         }
         let mut detections = vec![Vec::new(); self.evaluation().len()];

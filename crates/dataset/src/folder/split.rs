@@ -11,7 +11,10 @@ use super::{
     Error, Problem, problem,
     tree::{self, Tree},
 };
-use crate::formats::{LARGE_FILE, text};
+use crate::{
+    formats::{LARGE_FILE, text},
+    paths,
+};
 
 /// A part of a dataset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -37,7 +40,7 @@ impl Split {
 
     /// The split that the innermost telling name in a path stands for.
     pub(super) fn of(path: &Path) -> Option<Self> {
-        tree::words(path)
+        paths::words(path)
             .iter()
             .rev()
             .find_map(|word| Self::called(word))
@@ -76,7 +79,7 @@ impl Lists {
     /// Adds every list in the tree. A class's list, such as `car_train.txt`, is not one.
     pub(super) fn add_all(&mut self, tree: &Tree) -> Result<(), Error> {
         for file in &tree.text {
-            let stem = tree::stem(file).to_lowercase();
+            let stem = paths::stem(file).to_lowercase();
             let other_task = matches!(
                 tree::name(tree::folder(file)).as_str(),
                 "segmentation" | "layout" | "action"
@@ -98,7 +101,7 @@ impl Lists {
             let line = line.to_lowercase();
             let path = Path::new(&line);
             let stem = if tree::is_picture(path) || tree::extension(path) == "xml" {
-                tree::stem(path).into()
+                paths::stem(path).into()
             } else {
                 tree::name(path)
             };
@@ -133,7 +136,7 @@ impl Lists {
     }
 
     pub(super) fn split(&self, label_file: &Path) -> Option<Split> {
-        let stem = tree::stem(label_file).to_lowercase();
+        let stem = paths::stem(label_file).to_lowercase();
         label_file
             .ancestors()
             .find_map(|folder| self.scopes.get(folder)?.get(&stem).copied())

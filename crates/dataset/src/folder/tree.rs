@@ -1,7 +1,6 @@
 //! One walk of a folder, which is all the scanning that a dataset needs.
 
 use std::{
-    borrow::Cow,
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -127,10 +126,6 @@ pub(super) fn name(path: &Path) -> String {
         .to_lowercase()
 }
 
-pub(crate) fn stem(path: &Path) -> Cow<'_, str> {
-    path.file_stem().unwrap_or_default().to_string_lossy()
-}
-
 /// In lower case.
 pub(super) fn extension(path: &Path) -> String {
     path.extension()
@@ -141,17 +136,4 @@ pub(super) fn extension(path: &Path) -> String {
 
 pub(super) fn folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
-}
-
-/// The runs of letters in a path, in lower case.
-pub(super) fn words(path: &Path) -> Vec<String> {
-    let path = path.to_string_lossy().to_lowercase();
-    path.split(|c: char| !c.is_alphabetic())
-        .filter(|word| !word.is_empty())
-        .map(String::from)
-        .collect()
-}
-
-pub(super) fn mentions(path: &Path, any: &[&str]) -> bool {
-    words(path).iter().any(|word| any.contains(&word.as_str()))
 }

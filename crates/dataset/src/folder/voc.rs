@@ -12,7 +12,10 @@ use super::{
     split::Lists,
     tree::{self, Tree},
 };
-use crate::formats::{SMALL_FILE, voc};
+use crate::{
+    formats::{SMALL_FILE, voc},
+    paths,
+};
 
 /// Reads the XML files of `labels`, if any is meant as VOC.
 pub(super) fn read(labels: &Tree, tree: &Tree) -> Option<Listing> {
@@ -22,7 +25,7 @@ pub(super) fn read(labels: &Tree, tree: &Tree) -> Option<Listing> {
     let aligned = labels
         .xml
         .iter()
-        .all(|file| tree::stem(file).ends_with("_PreviewData"));
+        .all(|file| paths::stem(file).ends_with("_PreviewData"));
     let mut listing = Listing::new(if aligned {
         Layout::FlirAligned
     } else {
@@ -97,7 +100,7 @@ fn stems(labels: &Tree) -> HashSet<String> {
     labels
         .xml
         .iter()
-        .map(|file| tree::stem(file).to_lowercase())
+        .map(|file| paths::stem(file).to_lowercase())
         .collect()
 }
 
@@ -110,7 +113,7 @@ fn note_unlabelled(listing: &mut Listing, stems: &HashSet<String>, tree: &Tree) 
         .collect();
 
     let unlabelled = |picture: &&std::path::PathBuf| {
-        let stem = tree::stem(picture).to_lowercase();
+        let stem = paths::stem(picture).to_lowercase();
         folders.contains(tree::folder(picture)) && !stems.contains(&stem) && !stem.ends_with("_rgb")
     };
     let unlabelled: Vec<_> = tree.pictures.iter().filter(unlabelled).collect();

@@ -14,7 +14,10 @@ use super::{
     tree::{self, Tree},
     yolo::is_class_list,
 };
-use crate::formats::{Annotation, SMALL_FILE, Units, yolo};
+use crate::{
+    formats::{Annotation, SMALL_FILE, Units, yolo},
+    paths,
+};
 
 type Picture = (PathBuf, Option<Split>);
 
@@ -81,7 +84,7 @@ fn label_files(folder: &Path, pictures: &[Picture]) -> BTreeMap<String, PathBuf>
 }
 
 fn stem(path: &Path) -> String {
-    tree::stem(path).to_lowercase()
+    paths::stem(path).to_lowercase()
 }
 
 pub(super) fn read_labels(pictures: Vec<Picture>, names: &[String], listing: &mut Listing) {

@@ -4,10 +4,11 @@ use std::{collections::HashSet, path::Path};
 
 use super::{
     Annotation, Fault, Units, coco,
-    names::stem,
     pairing::{Place, Unpaired, pair},
     voc, yolo, yolo_index,
 };
+
+use crate::paths::stem;
 
 /// A file's path, with forward slashes, and its bytes.
 pub type File = (String, Vec<u8>);

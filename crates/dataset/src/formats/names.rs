@@ -1,15 +1,11 @@
 //! Names for output files that do not collide.
 
 use std::{
-    borrow::Cow,
     collections::{HashMap, HashSet},
     path::{Component, Path},
 };
 
-/// A file's name without its extension.
-pub(super) fn stem(path: &Path) -> Cow<'_, str> {
-    path.file_stem().unwrap_or_default().to_string_lossy()
-}
+use crate::paths::stem;
 
 /// A different stem for each path, even where the file system ignores case. A stem that only one
 /// path has is kept; the others take in their folders' names, and failing that a number.

@@ -5,7 +5,7 @@ use std::{
     path::Path,
 };
 
-use super::names::stem;
+use crate::paths::{preference, stem};
 
 /// Past this many pictures of one stem, only a label in a folder of like name finds its own.
 const MOST_NAMESAKES: usize = 32;
@@ -29,6 +29,7 @@ pub(super) struct Place {
     folders: Vec<String>,
     /// The runs of letters and digits in the folders' names, and in any hint.
     words: Vec<String>,
+    preference: [bool; 3],
 }
 
 impl Place {
@@ -47,6 +48,7 @@ impl Place {
         Self {
             stem: stem(Path::new(&path)).into(),
             words: words.filter(|w| !w.is_empty()).map(String::from).collect(),
+            preference: preference(Path::new(&folders.join("/"))),
             folders,
             path,
         }
@@ -54,7 +56,7 @@ impl Place {
 
     /// How well a label here suits a picture; `None` if they lie in different branches of one tree,
     /// as `set/train/labels` and `set/val/images` do.
-    fn likeness(&self, picture: &Self) -> Option<(bool, bool, usize)> {
+    fn likeness(&self, picture: &Self) -> Option<(bool, bool, usize, [bool; 3])> {
         let within = |short: &[String], long: &[String]| {
             let mut long = long.iter();
             short.iter().all(|name| long.any(|other| other == name))
@@ -66,7 +68,14 @@ impl Place {
             .words
             .iter()
             .filter(|word| self.words.contains(word));
-        (!apart).then(|| (self.path == picture.path, ours == theirs, shared.count()))
+        (!apart).then(|| {
+            (
+                self.path == picture.path,
+                ours == theirs,
+                shared.count(),
+                picture.preference,
+            )
+        })
     }
 }
 
@@ -158,6 +167,22 @@ mod tests {
         assert_eq!(
             paired(&["a/1.xml", "b/1.xml"], &["1.png"]),
             [Err(NoPicture), Err(Rival(0))]
+        );
+    }
+
+    #[test]
+    fn a_thermal_picture_wins_over_its_visible_twin_and_its_mask() {
+        let pictures = [
+            "set/vi/val/1.png",
+            "set/ir/val/1.png",
+            "set/masks/val/1.png",
+            "set/ir/train/1.png",
+        ];
+        assert_eq!(paired(&["set/labels/val/1.txt"], &pictures), [Ok(1)]);
+        assert_eq!(paired(&["set/vi/val/1.txt"], &pictures), [Ok(0)]);
+        assert_eq!(
+            paired(&["1.xml"], &["masks/1.png", "images/1.png"]),
+            [Ok(1)]
         );
     }
 

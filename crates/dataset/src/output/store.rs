@@ -8,8 +8,8 @@ use std::{
 use super::{Format, ensure_free, write_new};
 use crate::{
     Error, Split,
-    folder::stem,
     formats::{Page, coco, voc, yolo, yolo_index},
+    paths::stem,
 };
 
 /// Takes pictures one by one, from any thread, and then the index of them all.
