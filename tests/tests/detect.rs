@@ -152,6 +152,25 @@ fn pictures_with_no_room_for_an_object_have_no_boxes() {
 }
 
 #[test]
+fn an_enlarged_frame_has_the_boxes_of_the_original() {
+    let (shell, scene) = (Shell::default(), scene());
+    let expected: Vec<_> = clear_objects(&shell)
+        .into_iter()
+        .map(|(class, rect)| (class, rect.scale(6.0, 6.0)))
+        .collect();
+    let blocky = Plane::from_fn(3840, 3072, |x, y| scene.pixels[y / 6 * 640 + x / 6]);
+    for large in [scene.resize(scene.bounds(), 3840, 3072), blocky] {
+        shell.write("large.png", large.encode_png());
+        let found = shell.json("thermoscope detect large.png --json -");
+        assert_found(&expected, &found[0], 0.9);
+        assert_eq!(
+            found,
+            shell.json("thermoscope detect large.png --json - --tile off")
+        );
+    }
+}
+
+#[test]
 fn small_objects_of_a_mosaic_survive() {
     let (shell, scene) = (Shell::default(), scene());
     let expected: Vec<_> = clear_objects(&shell)

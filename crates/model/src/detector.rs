@@ -37,7 +37,8 @@ const SMALLEST_TILE: usize = 128;
 /// Whether a picture is also searched piece by piece, so that its small objects survive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tiling {
-    /// At full resolution, if it is over four times the size asked for and no colour photo.
+    /// If its detail is over four times the size asked for, and it is no colour photo. An
+    /// enlarged picture has no more detail than it had before.
     #[default]
     Auto,
     /// Never.
@@ -173,13 +174,15 @@ impl Detector {
         let [size, _] = self.description.preprocessing.size(&square, options.size);
         let (size, length) = (size.max(SMALLEST_TILE), frame.width().max(frame.height()));
         let side = match options.tiling {
-            Tiling::Auto if length > MOSAIC * size && frame.input().kind != InputKind::Photo => {
-                size
-            }
-            Tiling::Side(side) if length > side => side.max(SMALLEST_TILE),
-            _ => return Vec::new(),
+            Tiling::Auto if frame.input().kind != InputKind::Photo => (0..)
+                .map(|halvings| 1 << halvings)
+                .take_while(|grain| length > MOSAIC * size * grain)
+                .find(|&grain| !frame.looks_enlarged(grain))
+                .map(|grain| size * grain),
+            Tiling::Side(side) if length > side => Some(side.max(SMALLEST_TILE)),
+            _ => None,
         };
-        tiles(frame.width(), frame.height(), side)
+        side.map_or_else(Vec::new, |side| tiles(frame.width(), frame.height(), side))
     }
 
     /// [`Self::detect`], adding the time of each stage to `timings`.

@@ -164,19 +164,19 @@ impl Frame {
         self.view(curve, self.bounds(), self.width, self.height)
     }
 
-    /// The same values at a larger size, rounded to 16 bits.
-    pub(crate) fn enlarged(&self, width: usize, height: usize) -> Self {
+    /// The values of `region` at a new size, in their own unit.
+    pub(crate) fn resampled(&self, region: Rect, width: usize, height: usize) -> Plane {
         let read = |first: usize, row: &mut [f32]| {
             for (x, pixel) in (first % self.width..).zip(row) {
                 *pixel = self.value(x, first / self.width);
             }
         };
-        let plane = resample(
-            (self.width, self.height),
-            self.bounds(),
-            (width, height),
-            &read,
-        );
+        resample((self.width, self.height), region, (width, height), &read)
+    }
+
+    /// The same values at a larger size, rounded to 16 bits.
+    pub(crate) fn enlarged(&self, width: usize, height: usize) -> Self {
+        let plane = self.resampled(self.bounds(), width, height);
         Self::from_u16(
             width,
             height,

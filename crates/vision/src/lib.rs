@@ -12,6 +12,7 @@
 
 mod colour;
 mod decode;
+mod detail;
 mod detection;
 mod draw;
 mod flir;

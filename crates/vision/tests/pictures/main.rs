@@ -2,6 +2,7 @@
 //! `THERMOSCOPE_DATA` names a folder of real data.
 
 mod boxes;
+mod detail;
 mod drawing;
 mod fixtures;
 mod flir_file;

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use thermoscope_vision::{
-    DecodeOptions, InputKind, Palette, Plane, ReadAs, Rect, Resave, decode, decode_with,
+    DecodeOptions, Frame, InputKind, Palette, Plane, ReadAs, Rect, Resave, decode, decode_with,
 };
 
 use crate::fixtures::{assert_alike, seen, values};
@@ -162,6 +162,20 @@ fn street_frames_come_back_from_every_palette() {
                 8.0,
                 (path, palette),
             );
+        }
+    }
+}
+
+#[test]
+fn only_frames_that_were_enlarged_look_so() {
+    for folder in ["msrs/images/train", "hit-uav/JPEGImages"] {
+        let all = files(folder);
+        for path in all.iter().step_by(all.len() / 12 + 1) {
+            let frame = decode(&fs::read(path).unwrap()).unwrap();
+            assert!(!frame.looks_enlarged(1), "{path:?}");
+            let large = values(&frame, 255.0).resize(frame.bounds(), 3200, 2400);
+            let large = Frame::from_u8(3200, 2400, large.to_u8());
+            assert!(large.looks_enlarged(1), "{path:?}");
         }
     }
 }

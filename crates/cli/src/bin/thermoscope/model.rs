@@ -30,7 +30,7 @@ pub struct ModelArguments {
     /// The length that a picture's long side is resized to [default: the weights' own; 640 for street]
     #[arg(long, value_name = "PIXELS", value_parser = RangedU64ValueParser::<usize>::new().range(*SIZES.start() as u64..=*SIZES.end() as u64))]
     size: Option<usize>,
-    /// Also search tiles of this side; auto does so for pictures over four times --size
+    /// Also search tiles of this side; auto does so for mosaics over four times --size
     #[arg(long, value_name = "auto|off|PIXELS", default_value = "auto")]
     tile: Tiling,
     /// Run only what `export` writes: stage one of street, with no small view
