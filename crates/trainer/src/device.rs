@@ -69,6 +69,7 @@ fn cpu() -> Hardware {
 
 #[cfg(feature = "cuda")]
 fn cuda() -> Result<Hardware> {
+    keep_compiled_kernels();
     let device = Device::enumerate(burn::tensor::DeviceType::Cuda)
         .into_vec()
         .into_iter()
@@ -82,6 +83,17 @@ fn cuda() -> Result<Hardware> {
         device,
         name: format!("cuda ({card})"),
     })
+}
+
+/// Otherwise every process would start by compiling all of them again.
+#[cfg(feature = "cuda")]
+fn keep_compiled_kernels() {
+    use cubecl::config::{CubeClRuntimeConfig, RuntimeConfig, cache::CacheConfig};
+
+    let mut config = CubeClRuntimeConfig::from_current_dir().override_from_env();
+    config.compilation.cache = true;
+    config.environment.path = CacheConfig::Global;
+    CubeClRuntimeConfig::try_set(config);
 }
 
 #[cfg(not(feature = "cuda"))]
