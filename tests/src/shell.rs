@@ -62,8 +62,7 @@ impl Shell {
     /// Runs a command line.
     pub fn run(&self, line: &str) -> Ended {
         let output = self.command(line).output().expect("the program starts");
-        let [out, err] = [output.stdout, output.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [out, err] = [output.stdout, output.stderr].map(String::from_utf8_lossy_owned);
         Ended {
             status: output.status.code(),
             out,

@@ -196,7 +196,7 @@ fn export_replaces_only_an_export_and_names_what_it_cannot_do() {
             .err;
         assert!(said.contains("car, person, bicycle"), "{said}");
     }
-    let file = String::from_utf8_lossy(&shell.read("new/street.onnx")).into_owned();
+    let file = String::from_utf8_lossy_owned(shell.read("new/street.onnx"));
     for name in [
         "image",
         "boxes",

@@ -301,6 +301,6 @@ mod tests {
         assert!(
             objects.any(|object| object.class == best.class && object.rect.iou(&best.rect) > 0.5)
         );
-        assert!(matches!(detect(&file[..99]), Err(DetectError::Picture(_))));
+        std::assert_matches!(detect(&file[..99]), Err(DetectError::Picture(_)));
     }
 }

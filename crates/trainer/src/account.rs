@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indicatif::HumanDuration;
-use maud::Markup;
+use maud::Html;
 use thermoscope_dataset::Sample;
 use thermoscope_model::{Architecture, Description, DetectOptions, Detector};
 
@@ -95,7 +95,7 @@ impl<'a> Account<'a> {
             .batch
             .as_ref()
             .map(|crops| report::batch(crops, classes));
-        let sections: [Markup; 4] = [
+        let sections: [Html; 4] = [
             report::history(&folder.file(LOG), totals.step, classes)?,
             scores.transpose()?.unwrap_or_default(),
             self.hardest.section(classes),

@@ -75,10 +75,7 @@ fn cuda() -> Result<Hardware> {
         .into_iter()
         .next();
     let device = device.context("no CUDA device: the NVIDIA driver is missing or sees no card")?;
-    let card = device
-        .identity()
-        .map(|identity| identity.name)
-        .unwrap_or_default();
+    let card = device.identity().map_or_default(|identity| identity.name);
     Ok(Hardware {
         device,
         name: format!("cuda ({card})"),

@@ -1,6 +1,5 @@
 //! Boxes and labels on a picture.
 
-use std::convert::Infallible;
 use std::io::Cursor;
 
 use embedded_graphics::mono_font::{MonoFont, MonoTextStyle, iso_8859_1};
@@ -154,12 +153,9 @@ impl OriginDimensions for Canvas<'_> {
 
 impl DrawTarget for Canvas<'_> {
     type Color = Rgb888;
-    type Error = Infallible;
+    type Error = !;
 
-    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(
-        &mut self,
-        dots: I,
-    ) -> Result<(), Infallible> {
+    fn draw_iter<I: IntoIterator<Item = Pixel<Rgb888>>>(&mut self, dots: I) -> Result<(), !> {
         let (inside, zoom) = (self.bounding_box(), self.zoom);
         for Pixel(dot, colour) in dots.into_iter().filter(|dot| inside.contains(dot.0)) {
             let pixel = Rgba([colour.r(), colour.g(), colour.b(), 255]);

@@ -36,15 +36,10 @@ pub fn run_all(workspace: &Workspace) -> Result<()> {
         "clippy --locked --release --workspace --all-targets -- -D warnings",
     ))?;
     for features in WEB_FEATURES {
-        let arguments = format!(
+        run(&mut cargo(&format!(
             "clippy --profile web --target {WASM_TARGET} --package thermoscope-web \
              --features {features} -- -D warnings"
-        );
-        // `cargo clippy` could find rustup's clippy before that of conda's Rust.
-        run(&mut with_arguments(
-            tools.command("cargo-clippy"),
-            &arguments,
-        ))?;
+        )))?;
     }
     // With DOCS_RS set, CUDA's build scripts do not download LLVM, which only linking needs.
     run(cargo("check --release --package thermoscope --features cuda").env("DOCS_RS", "1"))?;
@@ -62,7 +57,8 @@ fn check_javascript(workspace: &Workspace) -> Result<()> {
         npm.current_dir(workspace.root.join("web"));
         run(&mut with_arguments(npm, arguments))
     };
-    npm("ci --ignore-scripts --no-audit --no-fund").context("the checks need Node.js and npm")?;
+    npm("ci --engine-strict --ignore-scripts --no-audit --no-fund")
+        .context("the checks need Node.js 26 and npm")?;
     npm("run check")
 }
 

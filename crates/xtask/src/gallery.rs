@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::FilterType;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use crate::process::run;
 
@@ -126,7 +126,7 @@ impl Gallery {
         bytes: Vec<u8>,
         title: &str,
         credit: &str,
-        caption: Markup,
+        caption: Html,
     ) -> Result<()> {
         let (width, height) = THUMBNAIL;
         let small =

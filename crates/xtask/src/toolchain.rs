@@ -1,7 +1,4 @@
 //! The tools that build the site, installed where they are missing.
-//!
-//! The user's own Rust builds the WebAssembly if it has that target or rustup can add it. If not,
-//! a second Rust comes from conda-forge; it builds nothing else, and has its own target folder.
 
 use std::env;
 use std::ffi::OsString;
@@ -17,22 +14,26 @@ pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const TRUNK: &str = "0.21.14";
 /// `Trunk.toml` names the same version.
 const WASM_OPT: &str = "121";
-const CONDA_RUST: &str = "1.96.0";
 
 pub struct Toolchain<'a> {
     workspace: &'a Workspace,
-    from_conda: bool,
-    /// `PATH`, with the installed tools. Conda's come last unless its Rust is the one to use.
+    /// `PATH`, with the installed tools. Conda's come last.
     path: OsString,
 }
 
 impl<'a> Toolchain<'a> {
     pub fn set_up(workspace: &'a Workspace) -> Result<Self> {
-        let toolchain = Self::with_wasm_target(workspace)?;
+        let toolchain = Self::new(workspace)?;
+        if !toolchain.has_wasm_target() {
+            let mut rustup = workspace.command("rustup");
+            run(rustup.args(["target", "add", WASM_TARGET])).with_context(|| {
+                format!("Rust's {WASM_TARGET} target is missing, and rustup could not add it")
+            })?;
+        }
         // conda-forge's trunk takes seconds where compiling it takes minutes, and brings wasm-opt.
         if !toolchain.has("trunk", TRUNK)
             && let Some(installer) = conda_installer()
-            && let Err(error) = install_from_conda(workspace, installer, &[])
+            && let Err(error) = install_from_conda(workspace, installer)
         {
             eprintln!("{error:#}");
         }
@@ -51,12 +52,6 @@ impl<'a> Toolchain<'a> {
     pub fn command(&self, program: &str) -> Command {
         let mut command = self.workspace.command(program);
         command.env("PATH", &self.path);
-        if self.from_conda {
-            command.env("CARGO_TARGET_DIR", self.workspace.target.join("conda"));
-            for name in ["RUSTC", "CARGO", "RUSTUP_TOOLCHAIN"] {
-                command.env_remove(name);
-            }
-        }
         command
     }
 
@@ -65,44 +60,13 @@ impl<'a> Toolchain<'a> {
         self.has("wasm-opt", WASM_OPT)
     }
 
-    fn with_wasm_target(workspace: &'a Workspace) -> Result<Self> {
-        let (own, conda) = (Self::new(workspace, false)?, Self::new(workspace, true)?);
-        if own.has_wasm_target() {
-            return Ok(own);
-        }
-        if conda.has_wasm_target() {
-            return Ok(conda);
-        }
-        let added = run(workspace
-            .command("rustup")
-            .args(["target", "add", WASM_TARGET]));
-        if added.is_ok() && own.has_wasm_target() {
-            return Ok(own);
-        }
-        eprintln!("rustup could not add the WebAssembly target; trying conda-forge.");
-        let installer = conda_installer().with_context(|| {
-            format!(
-                "Rust's {WASM_TARGET} target is missing. Install it with `rustup target add \
-                 {WASM_TARGET}` or your system's packages, or install micromamba and try again"
-            )
-        })?;
-        let rust = [
-            format!("rust={CONDA_RUST}"),
-            format!("rust-std-{WASM_TARGET}={CONDA_RUST}"),
-        ];
-        install_from_conda(workspace, installer, &rust)?;
-        Ok(conda)
-    }
-
-    fn new(workspace: &'a Workspace, from_conda: bool) -> Result<Self> {
+    fn new(workspace: &'a Workspace) -> Result<Self> {
         let inherited = env::var_os("PATH").unwrap_or_default();
         let mut folders = vec![tools_folder(workspace).join("bin")];
         folders.extend(env::split_paths(&inherited));
-        let place = if from_conda { 1 } else { folders.len() };
-        folders.insert(place, conda_folder(workspace).join("bin"));
+        folders.push(conda_folder(workspace).join("bin"));
         Ok(Self {
             workspace,
-            from_conda,
             path: env::join_paths(folders)?,
         })
     }
@@ -145,13 +109,12 @@ fn conda_installer() -> Option<&'static str> {
         .find(|name| output(Command::new(name).arg("--version")).is_some())
 }
 
-/// Makes the conda folder anew, with trunk, wasm-opt and `packages`.
-fn install_from_conda(workspace: &Workspace, installer: &str, packages: &[String]) -> Result<()> {
+/// Makes the conda folder anew, with trunk and wasm-opt.
+fn install_from_conda(workspace: &Workspace, installer: &str) -> Result<()> {
     run(workspace
         .command(installer)
         .args(["create", "--yes", "--override-channels"])
         .args(["--channel", "conda-forge", "--prefix"])
         .arg(conda_folder(workspace))
-        .args([format!("trunk={TRUNK}"), format!("binaryen={WASM_OPT}")])
-        .args(packages))
+        .args([format!("trunk={TRUNK}"), format!("binaryen={WASM_OPT}")]))
 }

@@ -85,7 +85,7 @@ pub(super) fn set_attribute(element: &HtmlElement, name: &str, value: &str) {
 
 /// Marks one of a list box's options as the one that the keyboard is on.
 pub(super) fn set_active(list: &str, option: Option<&HtmlElement>) {
-    let id = option.map(|option| option.id()).unwrap_or_default();
+    let id = option.map_or_default(|option| option.id());
     set_attribute(&element(list), "aria-activedescendant", &id);
 }
 

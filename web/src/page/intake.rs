@@ -28,7 +28,7 @@ struct Delivery {
 impl Delivery {
     fn of_files(list: Option<FileList>) -> Self {
         Self {
-            files: list.map(|list| Array::from(&list)).unwrap_or_default(),
+            files: list.map_or_default(|list| Array::from(&list)),
             folders: Vec::new(),
         }
     }

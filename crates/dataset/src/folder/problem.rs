@@ -60,7 +60,7 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let line = self.line.map_or(String::new(), |line| format!(":{line}"));
+        let line = self.line.map_or_default(|line| format!(":{line}"));
         let warning = if self.severity == Severity::Warning {
             "warning: "
         } else {

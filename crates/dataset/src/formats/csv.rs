@@ -24,8 +24,7 @@ pub fn write<'a>(pages: impl IntoIterator<Item = &'a Page>) -> Vec<u8> {
         for mark in &page.marks {
             let label = [
                 as_text(&mark.name),
-                mark.score
-                    .map_or(String::new(), |score| format!("{score:.4}")),
+                mark.score.map_or_default(|score| format!("{score:.4}")),
             ];
             let corners = [mark.rect.x0, mark.rect.y0, mark.rect.x1, mark.rect.y1]
                 .map(|value| tidy(value).to_string());

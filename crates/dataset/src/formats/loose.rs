@@ -224,7 +224,7 @@ fn is_class_list(path: &str) -> bool {
 }
 
 fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    path.rsplit_once('/').map_or_default(|(folder, _)| folder)
 }
 
 #[cfg(test)]

@@ -68,7 +68,7 @@ fn outcome_on(device: &Device, shapes: &[[usize; 4]], operation: Operation) -> V
         .backward();
     let gradients = operands
         .iter()
-        .map(|operand| operand.grad(&gradients).map_or(Vec::new(), values));
+        .map(|operand| operand.grad(&gradients).map_or_default(values));
     std::iter::once(values(output)).chain(gradients).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Line charts. Users' text is kept to the legend, which is HTML.
 
 use anyhow::Result;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use plotters::prelude::*;
 use thermoscope_vision::class_colour;
 
@@ -61,7 +61,7 @@ impl Axis {
     }
 }
 
-pub(super) fn chart(title: &str, [x, y]: [Axis; 2], lines: &[Line]) -> Result<Markup> {
+pub(super) fn chart(title: &str, [x, y]: [Axis; 2], lines: &[Line]) -> Result<Html> {
     let mut svg = String::new();
     {
         let area = SVGBackend::with_string(&mut svg, (520, 300)).into_drawing_area();
@@ -97,7 +97,7 @@ pub(super) fn chart(title: &str, [x, y]: [Axis; 2], lines: &[Line]) -> Result<Ma
     Ok(html! {
         figure.chart {
             figcaption { (title) }
-            (PreEscaped(svg))
+            (Html::from_already_escaped(svg))
             p.legend { @for line in lines { (tag(line.colour, line.name)) } }
         }
     })

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use thermoscope_dataset::Labels;
 use thermoscope_model::Hard;
 use thermoscope_vision::Plane;
@@ -17,7 +17,7 @@ const SHOWN: usize = 12;
 /// those of the first steps.
 const STRETCH: u64 = 50;
 
-pub(crate) fn batch(crops: &Crops, classes: &[String]) -> Markup {
+pub(crate) fn batch(crops: &Crops, classes: &[String]) -> Html {
     let shown = || (crops.planes.iter().zip(&crops.labels).zip(&crops.images)).take(SHOWN);
     let occurring = shown().flat_map(|((_, labels), _)| &labels.objects);
     let pictures = html! {
@@ -83,7 +83,7 @@ impl<'a> Hardest<'a> {
     }
 
     /// Nothing if OHEM has chosen nothing.
-    pub fn section(&self, classes: &[String]) -> Markup {
+    pub fn section(&self, classes: &[String]) -> Html {
         let mut all: Vec<_> = self.earlier.iter().chain(&self.current).collect();
         all.sort_by(|a, b| b.hard.loss.total_cmp(&a.hard.loss));
         let mut seen = std::collections::HashSet::new();

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::{
@@ -57,7 +57,7 @@ impl Series {
 }
 
 /// The charts of a log of so many steps.
-pub(crate) fn history(log: &Path, steps: u64, classes: &[String]) -> Result<Markup> {
+pub(crate) fn history(log: &Path, steps: u64, classes: &[String]) -> Result<Html> {
     let mut figures: [Series; 6] = Default::default();
     // The mean needs a colour of its own.
     let named = classes.len() * usize::from(classes.len() < COLOURS);

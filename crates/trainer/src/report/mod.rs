@@ -9,7 +9,7 @@ mod scores;
 use std::path::Path;
 
 use anyhow::Result;
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 
 use crate::OwnFile;
 pub(crate) use examples::{Hardest, batch};
@@ -41,9 +41,9 @@ impl Scored {
     }
 }
 
-pub(crate) fn write(file: &Path, heading: &Heading, sections: &[Markup]) -> Result<()> {
+pub(crate) fn write(file: &Path, heading: &Heading, sections: &[Html]) -> Result<()> {
     let page = html! {
-        (PreEscaped(OPENING))
+        (Html::from_already_escaped_const(OPENING))
         html lang="en" {
             head {
                 meta charset="utf-8";
@@ -51,7 +51,7 @@ pub(crate) fn write(file: &Path, heading: &Heading, sections: &[Markup]) -> Resu
                 meta http-equiv="Content-Security-Policy"
                     content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
                 title { (heading.title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("style.css"))) }
             }
             body {
                 header {
@@ -69,7 +69,7 @@ pub(crate) fn write(file: &Path, heading: &Heading, sections: &[Markup]) -> Resu
     REPORT.write(file, page.into_string().as_bytes())
 }
 
-fn section(title: &str, explanation: &str, contents: Markup) -> Markup {
+fn section(title: &str, explanation: &str, contents: Html) -> Html {
     html! { section { h2 { (title) } p.note { (explanation) } (contents) } }
 }
 
@@ -80,12 +80,12 @@ fn colour(class: usize) -> String {
 }
 
 /// A name beside the colour of `class`.
-fn tag(class: usize, name: &str) -> Markup {
+fn tag(class: usize, name: &str) -> Html {
     html! { span.tag { i style={ "background:" (colour(class)) } {} (name) } }
 }
 
 /// The names of the classes that occur, with their colours.
-fn legend(occurring: impl Iterator<Item = usize>, classes: &[String]) -> Markup {
+fn legend(occurring: impl Iterator<Item = usize>, classes: &[String]) -> Html {
     let occurring: std::collections::BTreeSet<_> = occurring.collect();
     html! { p.legend { @for class in occurring { (tag(class, &classes[class])) } } }
 }

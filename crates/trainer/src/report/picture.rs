@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use maud::{Markup, html};
+use maud::{Html, html};
 use thermoscope_dataset::Labels;
 use thermoscope_vision::{Plane, Rect};
 
@@ -24,7 +24,7 @@ pub(super) struct Picture<'a> {
 
 impl Picture<'_> {
     /// `view` gives the window at a width and a height.
-    pub fn draw(&self, view: impl FnOnce(Rect, usize, usize) -> Plane) -> Markup {
+    pub fn draw(&self, view: impl FnOnce(Rect, usize, usize) -> Plane) -> Html {
         let window = self.window;
         let zoom = SIDE / window.width().max(window.height());
         let [width, height] =

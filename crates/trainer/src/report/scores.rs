@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use anyhow::Result;
-use maud::{Markup, html};
+use maud::{Html, html};
 use thermoscope_dataset::{
     Labels, Sample,
     metrics::{Evaluation, Mistake, Review, Scores, evaluate, review},
@@ -46,7 +46,7 @@ impl Scored {
         }
     }
 
-    pub(crate) fn figures(&self, classes: &[String]) -> Result<Markup> {
+    pub(crate) fn figures(&self, classes: &[String]) -> Result<Html> {
         let review = review(&self.frames, classes.len());
         let miss = |Mistake { class, score, .. }: &Mistake| match *score > 0.0 {
             true => format!("{}, which scored only {score:.2}", classes[*class]),
@@ -77,7 +77,7 @@ impl Scored {
         })
     }
 
-    fn table(&self, review: &Review, classes: &[String]) -> Markup {
+    fn table(&self, review: &Review, classes: &[String]) -> Html {
         let figures = |scores: &Scores| {
             html! {
                 td { (scores.objects) }
@@ -120,7 +120,7 @@ impl Scored {
         all: &[Mistake],
         classes: &[String],
         caption: impl Fn(&Mistake) -> String,
-    ) -> Markup {
+    ) -> Html {
         let labels = |mistake: &Mistake| &self.frames[mistake.picture].0;
         let draw = |mistake: &Mistake| {
             let sample = &self.samples[mistake.picture];
@@ -162,7 +162,7 @@ fn surroundings(rect: Rect, bounds: Rect) -> Rect {
 }
 
 /// A chart for each run of classes whose colours differ.
-fn curves(review: &Review, classes: &[String]) -> Result<Markup> {
+fn curves(review: &Review, classes: &[String]) -> Result<Html> {
     let line = |class: usize| Line {
         name: &classes[class],
         colour: class,
@@ -180,7 +180,7 @@ fn curves(review: &Review, classes: &[String]) -> Result<Markup> {
     })
 }
 
-fn confusion(review: &Review, classes: &[String]) -> Markup {
+fn confusion(review: &Review, classes: &[String]) -> Html {
     let (mut totals, mut row_totals) = (BTreeMap::new(), BTreeMap::new());
     for (&(truth, detected), count) in &review.confusion {
         *row_totals.entry(truth).or_insert(0) += count;
