@@ -60,7 +60,7 @@ fn parse(bytes: &[u8]) -> Result<Radiometry> {
 /// The first record of this kind.
 fn record(file: Fields<'_>, kind: u16) -> Result<Option<Fields<'_>>> {
     let directory = file.slice(file.u32(0x18)?, file.u32(0x1C)?.saturating_mul(ENTRY_BYTES))?;
-    for bytes in directory.chunks_exact(ENTRY_BYTES) {
+    for bytes in directory.as_chunks::<ENTRY_BYTES>().0 {
         let entry = Fields { bytes, ..file };
         if entry.u16(0)? == kind {
             let bytes = file.slice(entry.u32(0x0C)?, entry.u32(0x10)?)?;
