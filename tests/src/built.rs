@@ -11,15 +11,11 @@ use std::process::Command;
 /// If neither has it.
 pub fn binary(name: &str) -> Command {
     let executable = env::current_exe().expect("the test knows its own path");
-    // Tests are in `<target>/<profile>/deps`, and examples in `<target>/<profile>/examples`.
-    let profile = executable
-        .ancestors()
-        .nth(2)
-        .expect("it is in a target folder");
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);
-    let path = [profile.to_owned(), profile.with_file_name("release")]
-        .into_iter()
-        .map(|folder| folder.join(&file))
+    // Cargo does not promise how deep in its profile's folder a test or an example lies.
+    let path = executable
+        .ancestors()
+        .flat_map(|folder| [folder.join(&file), folder.join("release").join(&file)])
         .find(|path| path.is_file())
         .unwrap_or_else(|| {
             panic!("`{name}` is missing; run `cargo build --release -p thermoscope`")
